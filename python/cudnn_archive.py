@@ -17,7 +17,7 @@ from typing import IO, Dict, Iterator, NamedTuple, Optional, Set
 CHUNK = 1 << 20
 LARGEST_TOTAL = 16 << 30
 ON_WINDOWS = os.name == "nt"
-WANTED = re.compile(r"libcudnn\w*\.so(\.\d+)*|cudnn\w*\.(h|dll)")
+WANTED = re.compile(r"libcudnn\w*\.so(\.\d+)*|cudnn\w*\.(h|dll)" + r"|cudnn\.lib" * ON_WINDOWS)
 MAIN_LIBRARY = re.compile(r"libcudnn\.so\.([\d.]+)|cudnn64_(\d+)\.dll")
 LIBRARY_FOLDER = "bin" if ON_WINDOWS else "lib"
 CUDA_IN_NAME = re.compile(r"[_-]cuda(\d+(?:\.\d+)?)|cudnn-(\d+\.\d)-")
@@ -95,7 +95,7 @@ class Reader:
         self.size = 0
 
     def place(self, name: str) -> str:
-        inside = "include" if name.endswith(".h") else LIBRARY_FOLDER
+        inside = {".h": "include", ".lib": "lib"}.get(os.path.splitext(name)[1], LIBRARY_FOLDER)
         return os.path.join(self.folder or "", inside, name)
 
     def take(self, member: Member) -> None:
@@ -130,7 +130,7 @@ class Reader:
                     raise Refused("unpacks to more than 16 GiB")
                 if name.endswith(".h"):
                     self.defines.update(re.findall(rb"#define CUDNN_(\w+) +(\d+)\s", chunk))
-                elif number == 0:
+                elif number == 0 and not name.endswith(".lib"):
                     self.machines.add(machine_of(chunk))
                     self.linked_cudas.update(CUDA_IN_LIBRARY.findall(chunk))
                 copy.write(chunk)
@@ -170,7 +170,7 @@ def describe(archive: str, folder: Optional[str]) -> Dict[str, str]:
     reader = Reader(folder)
     if folder:
         os.umask(0o022)
-        for name in [LIBRARY_FOLDER, "include"]:
+        for name in {LIBRARY_FOLDER, "lib", "include"}:
             os.makedirs(os.path.join(folder, name))
     for member in members(archive):
         reader.take(member)

@@ -21,13 +21,14 @@ gpuready_stage(machine USES formats platform
   SOURCES driver_probe.cc driver_reply.cc live_children.cc live_machine.cc machine.cc)
 
 gpuready_stage(knowledge USES base PRIVATE toml_headers
-  SOURCES apt_repositories.cc codes.cc cuda.cc distributions.cc table.cc tensorflow_releases.cc
+  SOURCES apt_repositories.cc codes.cc cuda.cc distributions.cc source_builds.cc table.cc
+    tensorflow_releases.cc
     tensorflow_wheels.cc)
 foreach(topic build context import install runtime)
   gpuready_embed(knowledge signatures_${topic}_toml data/signatures/${topic}.toml)
 endforeach()
-foreach(table apt codes cuda distributions tensorflow tensorflow_imports tensorflow_releases
-    tensorflow_wheels)
+foreach(table apt codes cuda distributions source_builds tensorflow tensorflow_imports
+    tensorflow_releases tensorflow_wheels)
   gpuready_embed(knowledge ${table}_toml data/${table}.toml)
 endforeach()
 
@@ -86,9 +87,16 @@ foreach(shell csh fish ps1 sh)
   gpuready_embed(setup deactivate_${shell} shell/deactivate.${shell})
 endforeach()
 
-gpuready_stage(apply USES setup
-  SOURCES apt.cc cudnn_archive.cc entry_changes.cc history.cc in_use.cc journal.cc new_environment.cc
-    package_changes.cc run_installer.cc setup_journal.cc site_state.cc trial.cc)
+gpuready_stage(source_build USES setup PRIVATE json_headers
+  SOURCES build_commands.cc build_recipe.cc build_variables.cc build_wishes.cc progress.cc
+    source_tree.cc survey.cc survey_bazel.cc survey_compiler.cc survey_machine.cc survey_python.cc
+    survey_toolkit.cc survey_windows_tools.cc toolkit_files.cc wheel_check.cc)
+gpuready_embed(source_build trial_cu src/source_build/trial.cu)
+
+gpuready_stage(apply USES source_build
+  SOURCES apt.cc build_files.cc cudnn_archive.cc entry_changes.cc history.cc in_use.cc journal.cc
+    new_environment.cc package_changes.cc run_installer.cc setup_journal.cc site_state.cc trial.cc)
+gpuready_embed(apply build_files_py python/build_files.py)
 gpuready_embed(apply cudnn_archive_py python/cudnn_archive.py)
 gpuready_embed(apply list_gpus_py python/list_gpus.py)
 
@@ -96,7 +104,8 @@ gpuready_stage(render USES findings journal PRIVATE json_headers
   SOURCES json.cc shell.cc text.cc)
 
 gpuready_stage(cli USES apply render verify PRIVATE cli11_headers
-  SOURCES commands.cc console.cc doctor_command.cc explain_command.cc fix_command.cc options.cc
+  SOURCES build_command.cc build_install.cc build_request.cc build_run.cc build_toolchain.cc
+    commands.cc console.cc doctor_command.cc explain_command.cc fix_command.cc options.cc
     repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
     setup_run.cc undo_command.cc verify_command.cc wishes.cc)
 target_compile_definitions(gpuready_cli PRIVATE GPUREADY_VERSION="${PROJECT_VERSION}")

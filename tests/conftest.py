@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from cli import miniature
+
 
 @pytest.fixture(scope="session")
 def build_folder():
@@ -12,3 +14,8 @@ def build_folder():
 @pytest.fixture(scope="session")
 def binary(build_folder):
     return build_folder / "gpuready"
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    return miniature.build_everything(tmp_path_factory.mktemp("built"))

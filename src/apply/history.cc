@@ -38,6 +38,13 @@ std::string reversal_of(const Machine& machine, const Step& step) {
 Strings reversal_of(const Machine& machine, const SetupRecord& record, const OutsideStep& step) {
   if (const auto* entry = std::get_if<EntryChange>(&step.action))
     return {reversal_of(machine, *entry)};
+  Strings lines;
+  if (const auto* rewrite = std::get_if<Rewrite>(&step.action)) {
+    for (const EntryChange& file : rewrite->files) {
+      if (!step.done || file.before != file.after) lines.push_back(reversal_of(machine, file));
+    }
+    return lines;
+  }
   const auto* root = std::get_if<RootChange>(&step.action);
   if (root == nullptr) {
     const std::string shown = machine.show(record.environment);
@@ -47,7 +54,6 @@ Strings reversal_of(const Machine& machine, const SetupRecord& record, const Out
                          shown)
                 : phrase("Forget the environment that was made in {}: it is not there", shown)};
   }
-  Strings lines;
   if (!root->packages.empty()) lines.push_back("As root, purge " + join(root->packages, ", "));
   for (const EntryChange& file : root->files) {
     if (step.done && file.before == file.after) continue;
@@ -76,7 +82,7 @@ std::vector<History::Change> History::changes() const {
     // An environment that has taken this one's place has runs of its own, all of them later.
     const bool replaced = record->creation() != nullptr && !outer_.stands(*record);
     take_later_runs([&](const Run& run) {
-      return replaced || (is_since(run) && run.command != "setup" && record->finished);
+      return replaced || (is_since(run) && run.command != record->command && record->finished);
     });
     Change& change = changes.emplace_back(Change{&*record});
     for (; !runs.empty() && is_since(*runs.back()); runs.pop_back())
@@ -117,7 +123,7 @@ Result<> History::undo_last(const Machine& machine, Strings& kept) {
 Run as_run(const History::Change& change) {
   if (change.record == nullptr) return *change.runs.front();
   const SetupRecord& record = *change.record;
-  Run whole{.command = "setup", .time = record.time, .finished = record.finished};
+  Run whole{.command = record.command, .time = record.time, .finished = record.finished};
   for (const OutsideStep& step : record.steps) whole.steps.push_back(step.shown());
   for (auto run = change.runs.rbegin(); run != change.runs.rend(); ++run)
     append(whole.steps, (*run)->steps);

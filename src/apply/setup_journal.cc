@@ -26,13 +26,38 @@ std::string as_text(const std::vector<SetupRecord>& records) {
   return text;
 }
 
-Result<> note_files(RootChange& change, Entry EntryChange::*side) {
-  for (EntryChange& file : change.files) {
+// Of a step whose program writes them.
+Result<> note_files(OutsideStep& step, Entry EntryChange::*side) {
+  auto* root = std::get_if<RootChange>(&step.action);
+  auto* rewrite = std::get_if<Rewrite>(&step.action);
+  if (root == nullptr && rewrite == nullptr) return {};
+  for (EntryChange& file : root != nullptr ? root->files : rewrite->files) {
     const Result<Entry> entry = read_entry(file.path);
     if (!entry) return failure_of(entry);
     file.*side = *entry;
   }
   return {};
+}
+
+// A program that was cut off may have left anything.
+Result<> restore(const Machine& machine, const Rewrite& rewrite, bool was_finished, Strings& kept) {
+  for (const EntryChange& file : rewrite.files) {
+    const Result<Entry> current = read_entry(file.path);
+    if (current == file.before || !machine.is_folder(file.path.parent())) continue;
+    if (was_finished && current != file.after) {
+      kept.push_back(phrase("Kept {}: you have edited it since.", machine.show(file.path)));
+    } else if (auto written = write_entry(file.path, file.before, file.path.parent()); !written) {
+      return written;
+    }
+  }
+  return {};
+}
+
+bool changed_nothing(const OutsideStep& step) {
+  const auto* rewrite = std::get_if<Rewrite>(&step.action);
+  return rewrite != nullptr && step.done &&
+         std::ranges::all_of(rewrite->files,
+                             [](const EntryChange& file) { return file.before == file.after; });
 }
 
 }  // namespace
@@ -55,7 +80,7 @@ const SetupRecord* SetupJournal::unfinished() const {
 
 Result<> SetupJournal::lock() {
   if (lock_) return {};
-  const std::string hint = phrase("setup keeps its journal there. Name a folder of yours in {}.",
+  const std::string hint = phrase("gpuready keeps its journal there. Name a folder of yours in {}.",
                                   environment_.is_windows() ? "LOCALAPPDATA" : "XDG_STATE_HOME");
   if (folder_.empty()) return bad_input("there is no home folder", hint);
   if (auto made = platform::make_folders(folder_); !made)
@@ -83,10 +108,11 @@ Result<> SetupJournal::forget_last_record() {
       .and_then([&] { return remove_if_empty(folder_.parent()); });
 }
 
-Result<> SetupJournal::begin(int first_run) {
+Result<> SetupJournal::begin(int first_run, const std::string& command) {
   if (unfinished() == nullptr) {
     records_.push_back({records_.empty() ? 1 : records_.back().number + 1, environment_,
                         platform::time_now(), first_run});
+    records_.back().command = command;
   }
   additions_ = additions();
   if (auto removed = platform::remove_entry(later_change_file(*look_(), environment_)); !removed)
@@ -110,16 +136,13 @@ Result<> SetupJournal::act(OutsideStep& step) {
     if (result) result = run_installer(command, show_output_);
   }
   if (step.may_fail && !platform::interrupted()) result = {};
-  auto* root = std::get_if<RootChange>(&step.action);
-  return result && root != nullptr ? note_files(*root, &EntryChange::after) : result;
+  return result ? note_files(step, &EntryChange::after) : result;
 }
 
 Result<> SetupJournal::perform(OutsideStep step) {
   if (platform::interrupted()) return step_failed("interrupted");
   OutsideSteps& steps = records_.back().steps;
-  if (auto* root = std::get_if<RootChange>(&step.action)) {
-    if (auto noted = note_files(*root, &EntryChange::before); !noted) return noted;
-  }
+  if (auto noted = note_files(step, &EntryChange::before); !noted) return noted;
   if (auto* made = std::get_if<NewEnvironment>(&step.action)) {
     made->token = new_token();
     records_.back().contents.reset();
@@ -146,13 +169,19 @@ Result<> SetupJournal::perform(OutsideStep step) {
     additions_.clear();
     note_contents();
   }
+  if (changed_nothing(steps.back())) steps.pop_back();
   auto saved = save();
   return acted ? saved : acted;
 }
 
+Result<> SetupJournal::note_other(const Path& environment) {
+  add_once(records_.back().others, environment);
+  return save();
+}
+
 Result<> SetupJournal::let_go(bool finished, bool changed_inside) {
   SetupRecord& record = records_.back();
-  if (record.steps.empty() && !changed_inside) return forget_last_record();
+  if (record.steps.empty() && record.others.empty() && !changed_inside) return forget_last_record();
   note_contents();
   record.finished = finished;
   return save();
@@ -195,6 +224,8 @@ Result<> SetupJournal::revert(const OutsideStep& step, Strings& kept) {
   if (const auto* root = std::get_if<RootChange>(&step.action))
     return revert_root_change(*machine, environment_, *root, step.done, folder_ / "restored",
                               show_output_, kept);
+  if (const auto* rewrite = std::get_if<Rewrite>(&step.action))
+    return restore(*machine, *rewrite, step.done, kept);
   const auto& entry = std::get<EntryChange>(step.action);
   const Result<Entry> current = read_entry(entry.path);
   const bool is_download = entry.after == Entry();

@@ -1,5 +1,5 @@
-// Makes and takes back what `setup` does outside an environment, by the same rule as Journal: the
-// intent and the way back reach the disk first.
+// Makes and takes back what `setup` and `build` do outside an environment, by the same rule as
+// Journal: the intent and the way back reach the disk first.
 #pragma once
 
 #include "journal/setup_record.h"
@@ -23,8 +23,10 @@ class SetupJournal {
   // since `open`.
   Result<> lock();
   // Starts a record, or takes up the unfinished one.
-  Result<> begin(int first_run);
+  Result<> begin(int first_run, const std::string& command = "setup");
   Result<> perform(OutsideStep step);
+  // Before the same run changes that environment, so that one undo finds both.
+  Result<> note_other(const Path& environment);
   // Notes what the environment holds. A record in which nothing happened is dropped.
   Result<> let_go(bool finished, bool changed_inside);
 

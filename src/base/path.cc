@@ -28,6 +28,10 @@ bool Path::operator==(const Path& other) const {
   return flavour_ == PathFlavour::Posix ? text_ == other.text_ : folded() == other.folded();
 }
 
+std::string Path::with_slashes() const {
+  return is_windows() ? replace_all(text_, "\\", "/") : text_;
+}
+
 std::string Path::name() const { return text_.substr(text_.rfind(separator()) + 1); }
 
 Path Path::parent() const {

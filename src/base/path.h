@@ -23,6 +23,8 @@ class Path {
   bool is_absolute() const { return root_length() != 0; }
   std::string name() const;
   Path parent() const;
+  // With forward slashes, on Windows too.
+  std::string with_slashes() const;
 
   // An absolute `tail` replaces the path.
   Path operator/(std::string_view tail) const;

@@ -45,6 +45,19 @@ std::string from_utf16_bytes(std::string_view bytes) {
   return from_utf16(units);
 }
 
+std::string as_utf8(std::string_view bytes) {
+  const auto starts = [&](std::string_view mark, std::size_t zero_at) {
+    return consume(bytes, mark) || (bytes.size() > 1 && bytes[zero_at] == '\0');
+  };
+  if (consume(bytes, "\xEF\xBB\xBF")) return std::string(bytes);
+  if (starts("\xFF\xFE", 1)) return from_utf16_bytes(bytes);
+  const bool is_big_endian = starts("\xFE\xFF", 0);
+  std::string text(bytes);
+  if (!is_big_endian) return text;
+  for (std::size_t at = 0; at + 1 < text.size(); at += 2) std::swap(text[at], text[at + 1]);
+  return from_utf16_bytes(text);
+}
+
 std::u16string to_utf16(std::string_view text) {
   std::u16string units;
   while (!text.empty()) {

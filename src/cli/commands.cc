@@ -32,6 +32,12 @@ Result<SetupJournal> open_setup_journal(const Path& environment, const Options& 
       [&](std::string_view output) { console.relay(output); });
 }
 
+void announce_reading(const Console& console, const Machine& machine, const Path& file) {
+  constexpr std::uint64_t kSlowToRead = 50'000'000;
+  if (machine.info(file).size > kSlowToRead)
+    console.say(phrase("Checking {}, which can take a minute ...", file.name()));
+}
+
 std::string ways_on(const std::string& retry, const std::string& undo) {
   return "To go on from here, or to take it all back:\n  " + retry + "\n  " + undo;
 }

@@ -9,6 +9,7 @@
 
 namespace gpuready {
 
+int build_command(const Options& options, Console& console);
 int doctor_command(const Options& options, Console& console);
 int explain_command(const Options& options, Console& console);
 int fix_command(const Options& options, Console& console);
@@ -30,6 +31,9 @@ Result<Python> require_python(const Machine& machine, const Options& options);
 Workplace workplace_for(const Python& python, const Options& options, Console& console);
 Result<SetupJournal> open_setup_journal(const Path& environment, const Options& options,
                                         Console& console);
+
+// Says so, where the file is large.
+void announce_reading(const Console& console, const Machine& machine, const Path& file);
 
 // For the end of an error, after something was changed.
 std::string ways_on(const std::string& retry, const std::string& undo);

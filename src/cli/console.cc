@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/format.h"
 #include "base/quoting.h"
 #include "platform/host.h"
 
@@ -51,6 +52,18 @@ void Console::relay(std::string_view output) {
       if (!trim(partial_line_).empty()) print("    " + printable(partial_line_) + "\n");
       partial_line_.clear();
     }
+  }
+}
+
+void Console::show_progress(const std::string& text) {
+  const auto now = std::chrono::steady_clock::now();
+  if (platform::is_terminal(talk_)) {
+    print(phrase("\r{:70}\r{}", "", text.empty() ? "" : "    " + printable(text)));
+  } else if (text.empty()) {
+    last_progress_.reset();
+  } else if (!last_progress_ || now - *last_progress_ >= std::chrono::minutes(1)) {
+    print("    " + printable(text) + "\n");
+    last_progress_ = now;
   }
 }
 

@@ -26,6 +26,9 @@ class Console {
   // Another program's output, indented, a line at a time.
   void relay(std::string_view output);
 
+  // On a terminal one line that changes, and elsewhere a line a minute. An empty text ends it.
+  void show_progress(const std::string& text);
+
   enum class Consent { Given, Refused, DryRun, CannotAsk };
   Consent ask_consent() const;
   // The exit code of a command that stops for want of consent.
@@ -39,6 +42,7 @@ class Console {
   const Options& options_;
   std::FILE* talk_;
   std::string partial_line_;
+  std::optional<std::chrono::steady_clock::time_point> last_progress_;
 };
 
 }  // namespace gpuready

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "knowledge/codes.h"
 #include "render/shell.h"
 #include "resolve/manifest.h"
 #include "verify/verify.h"
@@ -91,6 +92,50 @@ void add_setup(CLI::App& app, Options& options) {
   add_consent(setup, options);
 }
 
+void add_ignore(CLI::App& command, Options& options) {
+  const auto is_code = [](const std::string& code) {
+    return find_code(code) != nullptr ? std::string() : "there is no code " + code;
+  };
+  command
+      .add_option("--ignore", options.ignored, "Leave out findings of this code; may be repeated")
+      ->type_name("CODE")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(is_code);
+}
+
+void add_build(CLI::App& app, Options& options) {
+  CLI::App& build = *add_command(app, "build", "Build a wheel from TensorFlow's source",
+                                 "gpuready build --check v2.16.1");
+  BuildWishes& wishes = options.build;
+  const auto add = [&](const char* name, const char* kind, auto& value, const char* description) {
+    return build.add_option(name, value, description)->type_name(kind);
+  };
+  add("SOURCE", "", options.source,
+      "A checkout, a release such as v2.16.1, or a recipe; arguments after -- go to Bazel")
+      ->required();
+  build.add_flag("--check", options.check, "Only say what would stop the build");
+  add("--out", "DIR", options.out, "For the wheel, its recipe and the log (default tf-wheel)");
+  add_text(build, "--install", "PYTHON", options.install,
+           "Install the wheel there, and run doctor");
+  add("--cuda", "DIR|VERSION", wishes.cuda, "Build against this CUDA");
+  add("--cudnn", "FILE|DIR", wishes.cudnn, "And this cuDNN, an archive or a folder");
+  add("--toolchain", "DIR", wishes.toolchain, "Have conda put what is missing there");
+  add("--capabilities", "8.6,8.9", wishes.capabilities, "The default is this machine's GPUs'");
+  add("--compiler", "nvcc|clang", wishes.compiler, "For the kernels; the default is one that works")
+      ->check(CLI::IsMember({"nvcc", "clang"}).description(""));
+  add("--host-compiler", "PATH", wishes.host_compiler, "This GCC, Clang or cl.exe");
+  add("--bazel", "PATH", wishes.bazel, "This Bazel or Bazelisk");
+  build.add_flag("--native", wishes.native, "Use every instruction of this processor");
+  build.add_flag("--tensorrt", wishes.tensorrt, "Build with TensorRT");
+  add("--config", "NAME", wishes.configs, "A Bazel config, such as v1; may be repeated")
+      ->allow_extra_args(false);
+  add("--jobs", "N", options.jobs, "The default fits the memory")
+      ->check(CLI::Range(1, 100000).description(""));
+  add_ignore(build, options);
+  add_consent(build, options);
+}
+
 void add_verify(CLI::App& app, Options& options) {
   CLI::App& verify = *add_command(app, "verify", "Prove the GPU by running on it, layer by layer",
                                   "gpuready verify --only cudnn");
@@ -115,8 +160,11 @@ void add_commands(CLI::App& app, Options& options) {
   add_consent(*undo, options);
   CLI::Option* all = undo->add_flag("--all", options.all, "Take back every change");
   undo->add_flag("--list", options.list, "Show the changes that can be taken back")->excludes(all);
+  undo->add_option("--source", options.source, "Take back a build of this source")
+      ->type_name("DIR");
   add_resolve(app, options);
   add_setup(app, options);
+  add_build(app, options);
   add_verify(app, options);
   add_command(app, "run", "Run a command with the right variables, changing nothing on disk",
               "gpuready run -- python train.py");
@@ -161,9 +209,11 @@ Result<Options> parse_options(const Strings& arguments) {
                          : "gpuready --help lists the commands and options.");
   }
   if (!app.get_subcommands().empty()) options.command = app.get_subcommands().front()->get_name();
+  if (options.command == "build")
+    options.build.bazel_arguments = std::exchange(options.program, {});
   if (options.help.empty() && options.program.empty() == (options.command == "run")) {
     return bad_input(
-        options.program.empty() ? "run needs a command" : "only run takes a command after --",
+        options.program.empty() ? "run needs a command" : "only run and build take words after --",
         "For example: gpuready run -- python train.py");
   }
   return options;

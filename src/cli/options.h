@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/text.h"
+#include "source_build/build_wishes.h"
 
 namespace gpuready {
 
@@ -43,6 +44,14 @@ struct Options {
   bool no_verify = false;
   bool wsl = false;
   std::string distribution;
+
+  std::string source;
+  BuildWishes build;
+  std::string out = "tf-wheel";
+  std::optional<std::string> install;
+  std::optional<int> jobs;
+  bool check = false;
+  Strings ignored;
 
   Strings only;
   std::optional<int> gpu;

@@ -35,9 +35,7 @@ Result<> read_files(const Options& options, const Console& console, const Machin
     request.wheel = std::move(*wheel);
   }
   const auto announced = [&](const Path& path) {
-    constexpr std::uint64_t kSlowToRead = 50'000'000;
-    if (machine.info(path).size > kSlowToRead)
-      console.say(phrase("Checking {}, which can take a minute ...", path.name()));
+    announce_reading(console, machine, path);
     return path;
   };
   if (options.deb) {

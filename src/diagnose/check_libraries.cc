@@ -155,7 +155,7 @@ class LibraryCheck {
       return "This cuDNN cannot find the driver, so the first convolution will fail.";
     if (code == "library-off-path") {
       const auto from_pip = [](const Explained& each) {
-        return contains(replace_all(each.culprit.text(), "\\", "/"), "-packages/nvidia/");
+        return contains(each.culprit.with_slashes(), "-packages/nvidia/");
       };
       const char* where = std::ranges::all_of(group, from_pip)
                               ? (one ? "where pip put it" : "where pip put them")

@@ -68,6 +68,15 @@ Paths windows_toolkits(const Machine& machine) {
   return toolkits;
 }
 
+bool is_other_environment(const Scene& scene, const Path& folder) {
+  const Machine& machine = scene.machine;
+  return (machine.is_file(folder / "pyvenv.cfg") || machine.is_folder(folder / "conda-meta")) &&
+         machine.exists(interpreter_at(folder, Python::Kind::Conda)) &&
+         !machine.same_file(folder, scene.python->prefix);
+}
+
+}  // namespace
+
 Paths system_toolkits(const Machine& machine, const Version& wanted) {
   Paths toolkits = machine.is_windows() ? windows_toolkits(machine) : linux_toolkits(machine);
   const auto rank = [&](const Path& toolkit) {
@@ -80,15 +89,6 @@ Paths system_toolkits(const Machine& machine, const Version& wanted) {
   std::ranges::stable_sort(toolkits, std::ranges::greater(), rank);
   return toolkits;
 }
-
-bool is_other_environment(const Scene& scene, const Path& folder) {
-  const Machine& machine = scene.machine;
-  return (machine.is_file(folder / "pyvenv.cfg") || machine.is_folder(folder / "conda-meta")) &&
-         machine.exists(interpreter_at(folder, Python::Kind::Conda)) &&
-         !machine.same_file(folder, scene.python->prefix);
-}
-
-}  // namespace
 
 Path private_cuda_folder(const Python& python, const Version& cuda) {
   return python.private_folder() / ("cuda-" + cuda.first(2).text());

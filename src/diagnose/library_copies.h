@@ -5,6 +5,9 @@
 
 namespace gpuready {
 
+// In the usual places, the nearest to `wanted` first.
+Paths system_toolkits(const Machine& machine, const Version& wanted);
+
 // This environment's own CUDA roots, then the system's toolkits, the nearest to the build first.
 // Never another environment.
 Paths cuda_roots(const Scene& scene);

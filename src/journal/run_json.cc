@@ -122,6 +122,7 @@ Result<Run> run_from_json(std::string_view text, const Path& root) {
   const auto read = read_document(text, kFormat, [&](const Json& json) {
     run = {0, text_in(json.at("command")), text_in(json.at("time")),
            json.at("finished").get<bool>()};
+    require(json.at("steps").is_array());
     for (const Json& step : json.at("steps")) run.steps.push_back(step_in(step, root));
   });
   if (!read) return failure_of(read);

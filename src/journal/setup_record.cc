@@ -69,7 +69,12 @@ Path later_change_file(const Machine& machine, const Path& environment) {
 
 std::optional<Path> last_set_up(const Machine& machine) {
   std::optional<SetupRecord> last;
-  for (const SetupRecord& record : all_records(machine)) {
+  const std::vector<SetupRecord> records = all_records(machine);
+  for (const SetupRecord& record : records) {
+    const auto takes_it_along = [&](const SetupRecord& build) {
+      return record.command == build.command && has(build.others, record.environment);
+    };
+    if (std::ranges::any_of(records, takes_it_along)) continue;
     const bool deleted_since = record.finished && record.steps.size() == 1 &&
                                record.creation() != nullptr && !still_stands(machine, record);
     if (!deleted_since && (!last || record.time >= last->time)) last = record;

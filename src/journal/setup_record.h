@@ -1,5 +1,5 @@
-// What one run of `setup` did outside its environment, which includes making it. It is kept in the
-// user's state folder. docs/setup.md describes the format.
+// What one run of `setup` or `build` did outside an environment, which includes making it. It is
+// kept in the user's state folder. docs/setup.md describes the format.
 #pragma once
 
 #include "journal/step.h"
@@ -20,9 +20,14 @@ struct RootChange {
   std::vector<EntryChange> files;  // that it may write
 };
 
+// A program that writes over files of the user's.
+struct Rewrite {
+  std::vector<EntryChange> files;
+};
+
 struct OutsideStep {
   std::string summary;
-  std::variant<EntryChange, NewEnvironment, RootChange> action;
+  std::variant<EntryChange, NewEnvironment, RootChange, Rewrite> action;
   std::vector<Command> commands;  // never stored
   bool may_fail = false;          // never stored
   Paths folders;                  // made on the way, outermost first
@@ -35,12 +40,14 @@ using OutsideSteps = std::vector<OutsideStep>;
 
 struct SetupRecord {
   int number = 0;
-  Path environment;
+  Path environment;  // or a build's source
   std::string time;
   int first_run = 0;  // in the environment's own journal
   bool finished = false;
   OutsideSteps steps;
   std::optional<Strings> contents;  // fingerprints of what it put into an environment that it made
+  std::string command = "setup";
+  Paths others;  // environments that the same run changed
 
   const OutsideStep* creation() const;
 };

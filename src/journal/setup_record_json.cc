@@ -10,7 +10,8 @@ using stored::Json;
 using stored::require;
 using stored::text_in;
 
-constexpr int kFormat = 1;
+// A setup's record is still written as 1, which every release can read.
+constexpr int kFormat = 2;
 
 Json change_json(const EntryChange& change) {
   return {{"path", percent_encoded(change.path.text())},
@@ -36,6 +37,9 @@ Json step_json(const OutsideStep& step) {
     json.update(
         {{"kind", "root"}, {"packages", stored::texts(root->packages)}, {"files", Json::array()}});
     for (const EntryChange& file : root->files) json["files"].push_back(change_json(file));
+  } else if (const auto* rewrite = std::get_if<Rewrite>(&step.action)) {
+    json.update({{"kind", "rewrite"}, {"files", Json::array()}});
+    for (const EntryChange& file : rewrite->files) json["files"].push_back(change_json(file));
   }
   return json;
 }
@@ -53,7 +57,7 @@ EntryChange change_in(const Json& json) {
           stored::entry_in(json.at("before"))};
 }
 
-OutsideStep step_in(const Json& json) {
+OutsideStep step_in(const Json& json, const Path& place) {
   OutsideStep step{.summary = text_in(json.at("summary")), .done = json.at("done").get<bool>()};
   for (const std::string& folder : stored::texts_in(json.at("folders")))
     step.folders.push_back(absolute_path(folder));
@@ -64,6 +68,12 @@ OutsideStep step_in(const Json& json) {
     step.action = NewEnvironment{text_in(json.at("token")), json.at("conda").get<bool>(),
                                  stored::texts_in(json.at("top_names"))};
     require(!std::get<NewEnvironment>(step.action).token.empty());
+  } else if (kind == "rewrite") {
+    require(json.at("files").is_array());
+    Rewrite rewrite;
+    for (const Json& file : json.at("files"))
+      require(rewrite.files.emplace_back(change_in(file)).path.is_in(place));
+    step.action = std::move(rewrite);
   } else {
     require(kind == "root" && json.at("files").is_array());
     RootChange change{stored::arguments_in(json.at("packages"))};
@@ -80,7 +90,7 @@ OutsideStep step_in(const Json& json) {
 }  // namespace
 
 std::string record_to_json(const SetupRecord& record) {
-  Json json = {{"format", kFormat},
+  Json json = {{"format", 1},
                {"environment", percent_encoded(record.environment.text())},
                {"time", percent_encoded(record.time)},
                {"first_run", record.first_run},
@@ -88,17 +98,29 @@ std::string record_to_json(const SetupRecord& record) {
                {"steps", Json::array()}};
   for (const OutsideStep& step : record.steps) json["steps"].push_back(step_json(step));
   if (record.contents) json["contents"] = stored::texts(*record.contents);
+  if (record.command != "setup") {
+    Strings others;
+    for (const Path& other : record.others) others.push_back(other.text());
+    json.update({{"format", kFormat},
+                 {"command", percent_encoded(record.command)},
+                 {"others", stored::texts(others)}});
+  }
   return json.dump(1) + "\n";
 }
 
 Result<SetupRecord> record_from_json(std::string_view text) {
   SetupRecord record;
   const auto read = stored::read_document(text, kFormat, [&](const Json& json) {
-    require(json.at("first_run").is_number_integer());
+    require(json.at("first_run").is_number_integer() && json.at("steps").is_array());
     record = {0, absolute_path(text_in(json.at("environment"))), text_in(json.at("time")),
               json.at("first_run").get<int>(), json.at("finished").get<bool>()};
-    for (const Json& step : json.at("steps")) record.steps.push_back(step_in(step));
+    for (const Json& step : json.at("steps"))
+      record.steps.push_back(step_in(step, record.environment));
     if (json.contains("contents")) record.contents = stored::texts_in(json.at("contents"));
+    if (json.at("format") == 1) return;
+    record.command = text_in(json.at("command"));
+    for (const std::string& other : stored::texts_in(json.at("others")))
+      record.others.push_back(absolute_path(other));
   });
   if (!read) return failure_of(read);
   return record;

@@ -66,7 +66,7 @@ Result<> read_document(std::string_view text, int format,
     if (json.at("format") > format) {
       return bad_input("was written by a newer gpuready", "Upgrade gpuready, then run this again.");
     }
-    require(json.at("format") == format && json.at("steps").is_array());
+    require(json.at("format") >= 1);
     read(json);
     return {};
   } catch (const std::exception&) {

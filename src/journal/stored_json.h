@@ -1,4 +1,4 @@
-// What the journal's two formats share. The readers throw on anything that is amiss.
+// What the stored formats share. The readers throw on anything that is amiss.
 #pragma once
 
 #include <functional>

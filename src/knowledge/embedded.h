@@ -14,6 +14,7 @@ std::string_view signatures_context_toml();
 std::string_view signatures_import_toml();
 std::string_view signatures_install_toml();
 std::string_view signatures_runtime_toml();
+std::string_view source_builds_toml();
 std::string_view tensorflow_toml();
 std::string_view tensorflow_imports_toml();
 std::string_view tensorflow_releases_toml();

@@ -26,6 +26,11 @@ std::string Machine::text(const Path& path) const {
 
 Path Machine::home() const { return path(value_of(is_windows() ? "USERPROFILE" : "HOME")); }
 
+Path Machine::temporary_folder() const {
+  const std::string named = value_of(is_windows() ? "TEMP" : "TMPDIR");
+  return absolute(named.empty() ? "/tmp" : named);
+}
+
 std::optional<std::string> Machine::stored_variable(const std::string& name) const {
   auto users = registry_value(kUsersVariables, name);
   auto systems = registry_value(kSystemsVariables, name);

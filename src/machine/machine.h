@@ -99,6 +99,7 @@ class Machine {
   // Empty where it is not set.
   std::string value_of(const std::string& name) const { return variable(name).value_or(""); }
   Path home() const;
+  Path temporary_folder() const;
   // What a new terminal on Windows would get: the user's value, or else the system's. PATH joins
   // both.
   std::optional<std::string> stored_variable(const std::string& name) const;

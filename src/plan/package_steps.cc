@@ -155,7 +155,7 @@ Strings unmet_requirements(const Machine& machine, const Python& python) {
 std::optional<std::string> manifest_advice(const Machine& machine, const Python& python,
                                            const PackageCure& cure) {
   const Path project = python.prefix.parent();
-  const std::string prefix = replace_all(python.prefix.text(), "\\", "/");
+  const std::string prefix = python.prefix.with_slashes();
   const bool poetry = machine.is_file(project / "poetry.lock") ||
                       (contains(prefix, "/virtualenvs/") && contains(prefix, "/pypoetry/"));
   const std::string tool = contains(prefix, "/.pixi/envs/")       ? "pixi"

@@ -14,12 +14,15 @@ struct Host {
   PathFlavour path_flavour = PathFlavour::Posix;
   std::string architecture = "x86_64";  // as Python's platform.machine() spells it
   Version glibc;
-  bool is_root = false;
+  bool is_root = false;  // on Windows, an administrator
+  int processors = 0;    // that this process may use
+  int memory_megabytes = 0;
   bool is_windows() const { return path_flavour == PathFlavour::Windows; }
 
   // Windows alone.
   Path windows_folder;
   std::optional<bool> has_avx;
+  bool has_avx2 = false;
   Strings ancestors;  // the programs that started this one, nearest first, in lower case
   Path system_folder() const { return windows_folder / "System32"; }
 

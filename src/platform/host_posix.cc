@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -63,6 +64,10 @@ Host describe_host() {
   Host host;
   host.glibc = Version::find_in(gnu_get_libc_version()).value_or(Version());
   host.is_root = geteuid() == 0;
+  cpu_set_t allowed{};
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) host.processors = CPU_COUNT(&allowed);
+  host.memory_megabytes =
+      static_cast<int>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 1'000'000);
   describe_processor(host);
   describe_library_folders(host);
   if (host.glibc < Version{2, 33}) host.hwcaps_levels.clear();

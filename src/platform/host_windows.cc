@@ -30,6 +30,14 @@ bool processor_has_avx() {
   return (static_cast<unsigned>(registers[2]) & kAvxAndSavedBySystem) == kAvxAndSavedBySystem;
 }
 
+bool is_administrator() {
+  std::array<char, SECURITY_MAX_SID_SIZE> group{};
+  auto size = static_cast<DWORD>(group.size());
+  BOOL is_member = FALSE;
+  return CreateWellKnownSid(WinBuiltinAdministratorsSid, nullptr, group.data(), &size) != 0 &&
+         CheckTokenMembership(nullptr, group.data(), &is_member) != 0 && is_member != 0;
+}
+
 // A few, since a launcher such as pip's or uvx may stand between the shell and us.
 Strings read_ancestors() {
   constexpr std::size_t kMost = 4;
@@ -88,9 +96,16 @@ Strings start_up(int /*argc*/, char** /*argv*/) {
 
 Host describe_host() {
   static const Strings ancestors = read_ancestors();
+  constexpr DWORD kAvx2 = 40;
+  MEMORYSTATUSEX memory{.dwLength = sizeof(MEMORYSTATUSEX)};
+  GlobalMemoryStatusEx(&memory);
   return {.path_flavour = PathFlavour::Windows,
+          .is_root = is_administrator(),
+          .processors = static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)),
+          .memory_megabytes = static_cast<int>(memory.ullTotalPhys / 1'000'000),
           .windows_folder = path_from(text_from(GetSystemWindowsDirectoryW)),
           .has_avx = processor_has_avx(),
+          .has_avx2 = IsProcessorFeaturePresent(kAvx2) != 0,
           .ancestors = ancestors};
 }
 

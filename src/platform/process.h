@@ -24,6 +24,9 @@ struct Command {
   bool keeps_terminal = false;                     // so that sudo can ask for a password
   // Where the output goes. Unless it is captured, the child also gets our input.
   enum class Output { Captured, Ours, OurErrors } output = Output::Captured;
+  bool inherits_variables = true;                             // if not, it gets only `variables`
+  std::chrono::milliseconds grace = std::chrono::seconds(3);  // to wind up after Ctrl-C
+  bool heeds_interrupt = true;  // not so one that tidies up after Ctrl-C
 };
 
 struct Outcome {

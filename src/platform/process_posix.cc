@@ -25,7 +25,7 @@ volatile std::sig_atomic_t interrupt_seen = 0;
 class ExecArguments {
  public:
   explicit ExecArguments(const Command& command) : argv_(command.argv) {
-    for (char** entry = environ; *entry != nullptr; ++entry) {
+    for (char** entry = environ; command.inherits_variables && *entry != nullptr; ++entry) {
       const std::string name(before(*entry, "="));
       if (!command.variables.contains(name)) variables_.emplace_back(*entry);
     }
@@ -60,13 +60,16 @@ Pipe make_pipe() {
 
 class PosixChild final : public Child {
  public:
-  PosixChild(pid_t pid, Descriptor output, std::optional<std::chrono::milliseconds> limit)
-      : pid_(pid), output_(std::move(output)) {
-    if (limit) deadline_ = Clock::now() + *limit;
+  PosixChild(pid_t pid, Descriptor output, const Command& command)
+      : pid_(pid),
+        output_(std::move(output)),
+        grace_(command.grace),
+        heeds_interrupt_(command.heeds_interrupt) {
+    if (command.limit) deadline_ = Clock::now() + *command.limit;
   }
 
   ~PosixChild() override {
-    if (!status_) stop(SIGKILL, 0ms);
+    if (!status_) stop(0ms);
   }
 
   Outcome wait(const OutputListener& listener) override {
@@ -75,12 +78,16 @@ class PosixChild final : public Child {
       // A grandchild may hold the pipe open, so silence after the exit ends the wait too.
       const bool heard = read_some(outcome.output, listener);
       if (!heard && ended()) break;
-      if (interrupted()) {
-        stop(SIGINT, 3s);
+      if (heeds_interrupt_ && interrupted()) {
+        send(SIGINT);
+        for (const auto until = Clock::now() + grace_; !ended() && Clock::now() < until;) {
+          if (!read_some(outcome.output, listener)) std::this_thread::sleep_for(2ms);
+        }
+        kill(-pid_, SIGKILL);
         return {Outcome::End::Interrupted, SIGINT, outcome.output};
       }
       if (Clock::now() >= deadline_ && !ended()) {
-        stop(SIGKILL, 100ms);
+        stop(100ms);
         return {Outcome::End::TimedOut, SIGKILL, outcome.output};
       }
       if (!output_) std::this_thread::sleep_for(50us);
@@ -113,17 +120,22 @@ class PosixChild final : public Child {
     return status_.has_value();
   }
 
-  // Never waits for good: a process stuck in the driver cannot be killed.
-  void stop(int signal, std::chrono::milliseconds grace) {
+  void send(int signal) const {
     if (kill(-pid_, signal) != 0 && !status_) kill(pid_, signal);
+  }
+
+  // Never waits for good: a process stuck in the driver cannot be killed.
+  void stop(std::chrono::milliseconds grace) {
+    send(SIGKILL);
     for (const auto until = Clock::now() + grace; !ended() && Clock::now() < until;) {
       std::this_thread::sleep_for(2ms);
     }
-    kill(-pid_, SIGKILL);
   }
 
   pid_t pid_;
   Descriptor output_;
+  std::chrono::milliseconds grace_;
+  bool heeds_interrupt_;
   Clock::time_point deadline_ = Clock::time_point::max();
   std::optional<int> status_;
 };
@@ -168,7 +180,7 @@ Result<std::unique_ptr<Child>> start(const Command& command) {
     waitpid(pid, nullptr, 0);
     return cannot_run(command, code);
   }
-  return std::make_unique<PosixChild>(pid, std::move(output.reading), command.limit);
+  return std::make_unique<PosixChild>(pid, std::move(output.reading), command);
 }
 
 Error become(const Command& command) {

@@ -18,16 +18,17 @@ std::wstring upper(std::wstring text) {
 }
 
 // Windows wants it sorted, and ignores the case of names.
-std::wstring environment_block(const VariableChanges& changes) {
+std::wstring environment_block(const Command& command) {
   std::map<std::wstring, std::wstring> entries;
   wchar_t* ours = GetEnvironmentStringsW();
-  for (const wchar_t* next = ours; next != nullptr && *next != L'\0';) {
+  for (const wchar_t* next = command.inherits_variables ? ours : nullptr;
+       next != nullptr && *next != L'\0';) {
     const std::wstring entry = next;
     entries[upper(entry.substr(0, entry.find(L'=', 1)))] = entry;
     next += entry.size() + 1;
   }
   FreeEnvironmentStringsW(ours);
-  for (const auto& [name, value] : changes) {
+  for (const auto& [name, value] : command.variables) {
     entries.erase(upper(wide(name)));
     if (value) entries[upper(wide(name))] = wide(name + "=" + *value);
   }
@@ -51,10 +52,13 @@ Handle inheritable(HANDLE handle) {
 
 class WindowsChild final : public Child {
  public:
-  WindowsChild(Handle job, Handle process, Handle output,
-               std::optional<std::chrono::milliseconds> limit)
-      : job_(std::move(job)), process_(std::move(process)), output_(std::move(output)) {
-    if (limit) deadline_ = Clock::now() + *limit;
+  WindowsChild(Handle job, Handle process, Handle output, const Command& command)
+      : job_(std::move(job)),
+        process_(std::move(process)),
+        output_(std::move(output)),
+        grace_(command.grace),
+        heeds_interrupt_(command.heeds_interrupt) {
+    if (command.limit) deadline_ = Clock::now() + *command.limit;
   }
   ~WindowsChild() override {
     // As on Linux, what a user's own program leaves running, such as a browser, stays.
@@ -66,14 +70,13 @@ class WindowsChild final : public Child {
   }
 
   Outcome wait(const OutputListener& listener) override {
-    constexpr DWORD kGraceMs = 3000;
     Outcome outcome;
     while (true) {
       // Asked first, so that the last words are not missed. A grandchild may hold the pipe open.
       const bool had_ended = ends_within(0);
       const bool heard = read_some(outcome.output, listener);
-      if (interrupted()) {
-        stop(kGraceMs);  // the console has sent it Ctrl-C too
+      if (heeds_interrupt_ && interrupted()) {
+        stop(static_cast<DWORD>(grace_.count()));  // the console has sent it Ctrl-C too
         return {Outcome::End::Interrupted, 2, outcome.output};
       }
       if (had_ended && !heard) break;
@@ -120,6 +123,8 @@ class WindowsChild final : public Child {
   Handle job_;
   Handle process_;
   Handle output_;
+  std::chrono::milliseconds grace_;
+  bool heeds_interrupt_;
   Clock::time_point deadline_ = Clock::time_point::max();
 };
 
@@ -166,7 +171,7 @@ Result<std::unique_ptr<Child>> start(const Command& command) {
                        .hStdError = errors.get()};
 
   std::wstring line = wide(windows_command_line(command.argv));
-  std::wstring block = environment_block(command.variables);
+  std::wstring block = environment_block(command);
   const std::wstring folder = form_for_programs(command.folder);
   // Closing it, which the system does even when we are killed, ends every process in it.
   Handle job(CreateJobObjectW(nullptr, nullptr));
@@ -181,7 +186,7 @@ Result<std::unique_ptr<Child>> start(const Command& command) {
   AssignProcessToJobObject(job.get(), started.hProcess);
   ResumeThread(thread.get());
   return std::make_unique<WindowsChild>(std::move(job), Handle(started.hProcess),
-                                        std::move(pipe_end), command.limit);
+                                        std::move(pipe_end), command);
 }
 
 Error become(const Command& command) {

@@ -2,6 +2,7 @@
 // has reached the disk when the call returns.
 #pragma once
 
+#include <cstdio>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,11 @@ Result<> write_link(const Path& path, const std::string& target);
 Result<> make_folder(const Path& path);
 // With the user's usual permissions, and with any parents that are missing.
 Result<> make_folders(const Path& path);
+// A new one, in a place that others can write to.
+Result<> make_private_folder(const Path& path);
+Result<> rename_entry(const Path& from, const Path& to);
+// For a log, to which none of these promises apply. Null on failure, with errno set.
+std::FILE* open_to_append(const Path& path);
 // Removes a file, link or empty folder, and what an interrupted write to `path` left beside it.
 // Absence is no error.
 Result<> remove_entry(const Path& path);

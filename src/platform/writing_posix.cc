@@ -112,6 +112,18 @@ Result<> make_folders(const Path& path) {
   return sync_parent(path);
 }
 
+Result<> make_private_folder(const Path& path) {
+  if (mkdir(path.text().c_str(), 0700) != 0) return failed("create", path);
+  return {};
+}
+
+Result<> rename_entry(const Path& from, const Path& to) {
+  if (rename(from.text().c_str(), to.text().c_str()) != 0) return failed("create", to);
+  return sync_parent(to);
+}
+
+std::FILE* open_to_append(const Path& path) { return std::fopen(path.text().c_str(), "abe"); }
+
 Result<> remove_entry(const Path& path) {
   if (auto removed = remove_draft(path); !removed) return removed;
   struct stat status {};

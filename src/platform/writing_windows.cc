@@ -109,6 +109,19 @@ Result<> make_folders(const Path& path) {
   return make_folders(path.parent()).and_then([&] { return make_folder(path); });
 }
 
+// The folder for temporary files is the user's own.
+Result<> make_private_folder(const Path& path) { return make_folder(path); }
+
+Result<> rename_entry(const Path& from, const Path& to) {
+  const auto move = [&] {
+    return MoveFileExW(long_form(from).c_str(), long_form(to).c_str(), MOVEFILE_WRITE_THROUGH);
+  };
+  if (!with_patience(move)) return failed("create", to);
+  return {};
+}
+
+std::FILE* open_to_append(const Path& path) { return _wfopen(long_form(path).c_str(), L"abN"); }
+
 Result<> remove_entry(const Path& path) {
   return remove_draft(path).and_then([&] { return remove_one(path); });
 }

@@ -106,13 +106,11 @@ Result<> check_room(const Machine& machine, const Path& environment, int downloa
         hint);
   };
   const std::string variable = machine.is_windows() ? "TEMP" : "TMPDIR";
-  const std::string named = machine.value_of(variable);
-  const Path temporary = machine.absolute(named.empty() ? "/tmp" : named);
   // The wheels unpack to about twice their size.
   return check(nearest_existing(machine, environment), 2 * download_megabytes,
                "Free some space, or name a folder on another disk with --env.")
       .and_then([&] {
-        return by_pip ? check(temporary, download_megabytes,
+        return by_pip ? check(machine.temporary_folder(), download_megabytes,
                               phrase("pip downloads there. Name a larger folder in {}.", variable))
                       : Result<>();
       });

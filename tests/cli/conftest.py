@@ -4,15 +4,9 @@ import sys
 
 import pytest
 
-from cli import miniature
 from cli.venv import Venv, offline_variables
 
 AWKWARD_NAME = "my 'env' \"$HOME\" %41 `x` \\n é’"
-
-
-@pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    return miniature.build_everything(tmp_path_factory.mktemp("built"))
 
 
 @pytest.fixture

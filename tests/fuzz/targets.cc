@@ -21,6 +21,8 @@
 #include "resolve/manifest.h"
 #include "resolve/spec.h"
 #include "resolve/wording.h"
+#include "source_build/build_recipe.h"
+#include "source_build/progress.h"
 #include "support/fixtures.h"
 #include "support/installs.h"
 #include "verify/reply.h"
@@ -132,6 +134,28 @@ void fuzz_wishes(std::string_view input) {
   }
 }
 
+void fuzz_recipe(std::string_view input) {
+  const auto recipe = recipe_from_json(input);
+  if (recipe) promise(recipe_from_json(recipe_to_json(*recipe)) == *recipe);
+}
+
+// As each file of a source tree, as --capabilities and as Bazel's output.
+void fuzz_source_tree(std::string_view input) {
+  MemoryMachine machine;
+  for (const char* file :
+       {"configure.py", ".bazelrc", ".bazelversion", ".git/HEAD", ".git/packed-refs",
+        "tensorflow/tf_version.bzl", "tensorflow/tools/pip_package/BUILD",
+        "third_party/gpus/cuda/hermetic/cuda_redist_versions.bzl"})
+    machine.write(phrase("/src/{}", file), std::string(input));
+  const auto tree = read_source_tree(machine, Path("/src"));
+  promise(!tree || tree->version.known());
+  if (const auto capabilities = parse_capabilities(input))
+    promise(parse_capabilities(capabilities_as_text(*capabilities)) == *capabilities);
+  BazelProgress progress;
+  progress.feed(input);
+  promise(printable(progress.text()) == progress.text());
+}
+
 void fuzz_apt(std::string_view input) {
   packages_in_dpkg_status(input);
   addresses_in_deb822(input);
@@ -234,7 +258,15 @@ std::vector<FuzzTarget> fuzz_targets() {
        {"gpuready:cuda 12040\ngpuready:init 0\ngpuready:gpu 89 64 24564 RTX\ngpuready:free 0 "
         "9\ngpuready:done \ngpuready:details x\n"}},
       {"journal", fuzz_journal, {sample("journal-1.json")}},
-      {"setup_record", fuzz_setup_record, {sample("setup-1.json")}},
+      {"setup_record", fuzz_setup_record, {sample("setup-1.json"), sample("setup-2.json")}},
+      {"recipe", fuzz_recipe, {sample("recipe-1.json")}},
+      {"source_tree",
+       fuzz_source_tree,
+       {"sm_86,8.9",
+        "TF_VERSION = \"2.20.0\"\n7.4.1\n_TF_MIN_BAZEL_VERSION = '1.0'\n_TF_MAX_BAZEL_VERSION = "
+        "'3.99.0'\n"
+        "build:cuda HERMETIC_CUDA_VERSION=12.5.1\nCUDA_REDIST_JSON_DICT = {\n\"11.8\": [\n}\n[1 / "
+        "2]\n"}},
       {"wishes",
        fuzz_wishes,
        {"tensorflow[and-cuda]>=2.9,<2.12\ngpu=8.9,driver=550.54",

@@ -1,0 +1,78 @@
+#include "cli/build_install.h"
+
+#include "apply/journal.h"
+#include "cli/commands.h"
+#include "diagnose/advice.h"
+#include "diagnose/diagnose.h"
+#include "plan/package_steps.h"
+#include "setup/setup_plan.h"
+
+namespace gpuready {
+namespace {
+
+// As `setup --wheel` would install it.
+Result<SetupPlan> plan_install(const Machine& machine, const Python& python,
+                               const OwnWheel& wheel) {
+  const SetupRequest request{.destination = {python.prefix, python}, .way = "any", .wheel = wheel};
+  return plan_setup(machine, request,
+                    {{.build = build_of(wheel.name.version, machine.is_windows())}});
+}
+
+Result<Python> python_to_fill(Options options, const Machine& machine) {
+  options.python = options.install;
+  return require_python(machine, options);
+}
+
+}  // namespace
+
+Result<Python> check_install(const Options& options, const Machine& machine,
+                             const BuildRequest& request, const BuildSurvey& survey) {
+  const bool is_to_be_made = !survey.to_install.empty() &&
+                             resolved_path(machine, options.install.value()) == request.toolchain;
+  if (is_to_be_made) return request.python.value();
+  auto python = python_to_fill(options, machine);
+  if (!python) return python;
+  if (const auto reason = reason_not_to_change(machine, *python))
+    return bad_input("--install is refused. " + *reason, "Name a venv or a conda environment.");
+  if (python->version.first(2) != survey.python) {
+    return bad_input(phrase("the wheel will be for Python {}, and --install names a Python {}",
+                            survey.python.text(), python->version.first(2).text()),
+                     "Leave --python out, and the wheel is built for that one.");
+  }
+  const OwnWheel to_be{request.out / "tensorflow.whl", {"tensorflow", request.tree.version}};
+  return plan_install(machine, *python, to_be).and_then([&](const SetupPlan&) { return python; });
+}
+
+Result<> install_wheel(const Options& options, Console& console, const Path& wheel,
+                       Answer& answer) {
+  const auto machine = look_at_machine(options);
+  const auto python = python_to_fill(options, *machine);
+  if (!python) return failure_of(python);
+  const auto plan = examine_wheel(*machine, wheel.text()).and_then([&](const OwnWheel& own) {
+    return plan_install(*machine, *python, own);
+  });
+  if (!plan) return failure_of(plan);
+  Workplace workplace = workplace_for(*python, options, console);
+  workplace.installers = plan->installers;
+  auto journal = Journal::open(workplace);
+  if (!journal) return failure_of(journal);
+  Result<> result = journal->unfinished_step() == nullptr ? Result<>() : journal->resume();
+  for (const Step& step : plan->inside)
+    result = result.and_then([&] { return journal->perform("build", step); });
+  if (const Result<> closed = journal->finish(); !result || !closed)
+    return result ? closed : result;
+
+  const auto after = look_at_machine(options);
+  const auto filled = python_to_fill(options, *after);
+  if (!filled) return failure_of(filled);
+  const Diagnosis diagnosis = diagnose(*after, &*filled, {.with_details = options.verbose});
+  answer.report = diagnosis.report;
+  const auto& needs = diagnosis.needs;
+  if (needs && needs->package && source_of(*after, *needs->package) == file_url(wheel)) {
+    answer.report->remarks.push_back(
+        phrase("`import tensorflow` gives this build, from {}.", after->show(needs->copy.path)));
+  }
+  return {};
+}
+
+}  // namespace gpuready

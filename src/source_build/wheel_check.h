@@ -1,0 +1,19 @@
+// Whether the wheel is what was asked for, and whether an official one would have served.
+#pragma once
+
+#include "resolve/target.h"
+#include "source_build/survey.h"
+
+namespace gpuready {
+
+// Of the wheels in that folder, the one for the build's Python, or else any.
+std::optional<Path> wheel_among(const Machine& machine, const Path& folder, const Version& python);
+
+// `unpacked` holds the files that describe the wheel's build.
+Findings check_wheel(const Machine& machine, const Path& wheel, const Path& unpacked,
+                     const BuildRequest& request, const BuildSurvey& survey);
+
+// `here` is this machine, whose driver counts unless other GPUs were named.
+std::optional<Finding> official_wheel_serves(const BuildRequest& request, Target here);
+
+}  // namespace gpuready

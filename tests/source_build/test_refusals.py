@@ -1,0 +1,69 @@
+"""What `build` says before anything runs. These need no Bazel and no nvcc."""
+
+import json
+import shutil
+
+import pytest
+
+from cli.venv import Venv, offline_variables
+from source_build import trees
+
+
+@pytest.fixture
+def shop(tmp_path, built, binary):
+    variables = offline_variables(tmp_path, built) | {"PATH": f"{tmp_path}/tools:/usr/bin:/bin"}
+    trees.write(tmp_path / "tools/bazel", "#!/bin/sh\necho bazel 6.5.0\n").chmod(0o755)
+    trees.write_tree(tmp_path / "src", "2.18.0", "6.5.0", built / "wheels")
+    return Venv(tmp_path, binary, built / "wheels", variables)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["tools"], "is not TensorFlow's source: it has no configure.py"),
+        (["nowhere"], "is no folder and no release"),
+        (["v1.14.0"], "takes TensorFlow 1.15 and later"),
+        (["src/configure.py"], "as a recipe it is cut short or damaged"),
+        (["src", "--capabilities", "8.6,8.8"], "8.8 is no compute capability"),
+        (["src", "--cuda", "latest"], "is no folder, and no version"),
+        (["src", "--cudnn", "src/BUILD"], "is not a .tgz"),
+        (["src", "--bazel", "src"], "is no program"),
+        (["src", "--config", "a b"], "is no name of a config"),
+        (["src", "--out", "src/BUILD/wheels"], "is no folder that you may write to"),
+        (["src", "--ignore", "everything"], "there is no code everything"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(shop, words, cause):
+    before = shop.tree()
+    answer = shop.ask("build", *words, "--yes")
+    assert answer["status"] == 2
+    assert cause in answer["error"]["message"]
+    assert shop.tree() == before
+
+
+def test_check_lists_every_fault_after_saying_that_no_build_is_needed(shop):
+    shutil.rmtree(shop.prefix / "tools")
+    before = shop.tree()
+    words = ["build", "--check", "src", "--cuda", "src", "--tensorrt", "--ignore=build-disk-low"]
+    answer = shop.ask(*words, PATH="/nowhere")
+    found = [each["code"].removeprefix("build-") for each in answer["findings"]]
+    assert answer["status"] == 1
+    assert {"bazel-version", "cuda-not-found", "tensorrt-version", "python-deps"} <= set(found)
+    assert shop.gpuready("build", "--check", "v2.16.1").stdout.startswith("Unless you change")
+    assert shop.tree() == before
+
+
+def test_a_dry_run_shows_each_command_and_variable_but_no_password(shop):
+    trees.write(shop.prefix / "tools/micromamba").chmod(0o755)
+    before = shop.tree()
+    words = ["build", "v2.11", "--toolchain", "tf-tools", "--ignore=build-disk-low", "--dry-run"]
+    done = shop.gpuready(*words, "--json", https_proxy="http://ada:hunter2@proxy", TF_NEED_ROCM="1")
+    answer = json.loads(done.stdout)
+    programs = [step["argv"][0].split("/")[-1] for step in answer["steps"]]
+    assert programs == ["micromamba", "git", "python", "bazel", "build_pip_package"]
+    assert "NVIDIA's own channel" in answer["steps"][0]["summary"]
+    assert answer["variables"]["TF_NEED_ROCM"] == "0"
+    assert answer["variables"]["PYTHON_BIN_PATH"] == f"{shop.prefix}/tf-tools/bin/python"
+    assert "  TF_CUDA_COMPUTE_CAPABILITIES=8.9\n" in done.stderr
+    assert "hunter2" not in done.stdout + done.stderr
+    assert shop.tree() == before
