@@ -1,4 +1,4 @@
-"""The file work of `gpuready build`. The first argument names a function, and the rest are its own."""
+"""The file work of `gpuready build`. The arguments are a function's name and its own two."""
 
 import os
 import posixpath

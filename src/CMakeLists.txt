@@ -5,12 +5,13 @@ gpuready_stage(base
 target_link_libraries(gpuready_base PUBLIC expected_headers fmt_headers)
 
 if(WIN32)
-  gpuready_stage(platform USES base PRIVATE advapi32 shell32 user32
+  gpuready_stage(platform USES base PRIVATE advapi32 ntdll shell32 user32
     SOURCES api_windows.cc files_windows.cc host_windows.cc input.cc process_windows.cc
-      writing_windows.cc)
+      running_windows.cc writing_windows.cc)
 else()
   gpuready_stage(platform USES base PRIVATE ${CMAKE_DL_LIBS}
-    SOURCES files_posix.cc host_posix.cc input.cc process_posix.cc writing_posix.cc)
+    SOURCES files_posix.cc host_posix.cc input.cc process_posix.cc running_posix.cc
+      writing_posix.cc)
 endif()
 
 gpuready_stage(formats USES base
@@ -55,8 +56,8 @@ gpuready_stage(findings USES formats
 gpuready_stage(diagnose USES findings hook journal loader
   SOURCES advice.cc check_compiler.cc check_driver.cc check_framework.cc check_gpus.cc
     check_imports.cc check_libraries.cc check_library_versions.cc check_own_changes.cc
-    check_windows.cc compiler_files.cc details.cc diagnose.cc driver_faults.cc library_copies.cc
-    library_packages.cc library_survey.cc load_orders.cc not_installed.cc preload_search.cc
+    check_windows.cc cluster.cc compiler_files.cc details.cc diagnose.cc driver_faults.cc
+    library_copies.cc library_packages.cc library_survey.cc load_orders.cc not_installed.cc preload_search.cc
     release_choice.cc system.cc variable_origin.cc wording.cc)
 
 gpuready_stage(explain USES findings knowledge
@@ -72,10 +73,14 @@ gpuready_embed(verify kernel_ptx src/verify/kernel.ptx)
 gpuready_stage(resolve USES diagnose
   SOURCES limits.cc manifest.cc package_list.cc resolve.cc spec.cc target.cc wording.cc)
 
+find_package(Threads REQUIRED)
+gpuready_stage(inquiry USES resolve PRIVATE json_headers Threads::Threads
+  SOURCES assumed_gpu.cc census.cc environments.cc inquiry.cc kernels.cc running.cc)
+
 gpuready_stage(plan USES diagnose
   SOURCES entry_planner.cc installer.cc package_steps.cc repair_plan.cc variables.cc)
 
-gpuready_stage(setup USES plan resolve PRIVATE json_headers
+gpuready_stage(setup USES inquiry plan PRIVATE json_headers
   SOURCES activation.cc choice.cc destination.cc kernel.cc recipe.cc setup_plan.cc stale_apt.cc
     system_plan.cc users_files.cc wsl_plan.cc)
 foreach(shell bat ps1)
@@ -90,7 +95,7 @@ endforeach()
 gpuready_stage(source_build USES setup PRIVATE json_headers
   SOURCES build_commands.cc build_recipe.cc build_variables.cc build_wishes.cc progress.cc
     source_tree.cc survey.cc survey_bazel.cc survey_compiler.cc survey_machine.cc survey_python.cc
-    survey_toolkit.cc survey_windows_tools.cc toolkit_files.cc wheel_check.cc)
+    survey_source.cc survey_toolkit.cc survey_windows_tools.cc toolkit_files.cc wheel_check.cc)
 gpuready_embed(source_build trial_cu src/source_build/trial.cu)
 
 gpuready_stage(apply USES source_build
@@ -101,12 +106,15 @@ gpuready_embed(apply cudnn_archive_py python/cudnn_archive.py)
 gpuready_embed(apply list_gpus_py python/list_gpus.py)
 
 gpuready_stage(render USES findings journal PRIVATE json_headers
-  SOURCES json.cc shell.cc text.cc)
+  SOURCES json.cc markdown.cc shell.cc text.cc)
 
-gpuready_stage(cli USES apply render verify PRIVATE cli11_headers
+gpuready_stage(recording USES inquiry render PRIVATE json_headers
+  SOURCES aliases.cc excerpts.cc questions.cc recording.cc)
+
+gpuready_stage(cli USES apply recording verify PRIVATE cli11_headers
   SOURCES build_command.cc build_install.cc build_request.cc build_run.cc build_toolchain.cc
-    commands.cc console.cc doctor_command.cc explain_command.cc fix_command.cc options.cc
-    repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
+    commands.cc console.cc doctor_command.cc explain_command.cc fix_command.cc list_command.cc
+    options.cc repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
     setup_run.cc undo_command.cc verify_command.cc wishes.cc)
 target_compile_definitions(gpuready_cli PRIVATE GPUREADY_VERSION="${PROJECT_VERSION}")
 

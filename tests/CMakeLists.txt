@@ -16,7 +16,7 @@ add_library(test_support STATIC
   support/memory_machine.cc support/installs.cc support/windows_install.cc support/fixtures.cc
   support/workshop.cc fuzz/targets.cc)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC gpuready_apply gpuready_render gpuready_verify)
+target_link_libraries(test_support PUBLIC gpuready_apply gpuready_recording gpuready_verify)
 target_compile_definitions(test_support PRIVATE
   BUILT_FIXTURES="${CMAKE_CURRENT_BINARY_DIR}" TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 add_dependencies(test_support elf_fixtures)

@@ -84,7 +84,8 @@ void BuildLog::add(std::string_view text) {
 }
 
 void BuildLog::add_command(const Command& command) {
-  add(phrase("\n== {}\n== {}\n", platform::time_now(), shell_line(command.argv)));
+  add(phrase("\n== {}\n== {}\n", platform::time_now(),
+             shell_line(without_credentials(command.argv))));
 }
 
 Result<> fetch_source(const Command& clone, const Path& draft, const SourceTree& tree) {
@@ -102,7 +103,7 @@ Result<> fetch_source(const Command& clone, const Path& draft, const SourceTree&
 Result<> prepare_work_folder(const Machine& machine, const BuildRequest& request,
                              const BuildSurvey& survey, const BuildCommands& commands) {
   Result<> result = platform::make_folders(request.work);
-  for (const char* name : {"bin", "packed"})
+  for (const char* name : {"bin", "cuda", "packed"})
     result = result.and_then([&] { return platform::remove_tree(request.work / name); });
   if (result && request.cudnn_archive) result = unpack_users_cudnn(machine, request);
   for (const Link& link : links_for(machine, request, survey))

@@ -46,6 +46,11 @@ Result<> restore(const Machine& machine, const Rewrite& rewrite, bool was_finish
     if (current == file.before || !machine.is_folder(file.path.parent())) continue;
     if (was_finished && current != file.after) {
       kept.push_back(phrase("Kept {}: you have edited it since.", machine.show(file.path)));
+      if (file.before.kind != Entry::Kind::File) continue;
+      const Path copy = machine.path(
+          phrase("{}.before-{}", file.path.text(), fingerprint(file.before.content).substr(0, 6)));
+      if (auto written = platform::write_file(copy, file.before.content); !written) return written;
+      kept.back() += phrase(" What it held before the build is in {}.", copy.name());
     } else if (auto written = write_entry(file.path, file.before, file.path.parent()); !written) {
       return written;
     }

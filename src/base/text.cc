@@ -21,6 +21,12 @@ std::string lower(std::string_view text) {
   return lowered;
 }
 
+std::string upper(std::string_view text) {
+  std::string raised(text);
+  for (char& c : raised) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return raised;
+}
+
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string replaced;
   for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {

@@ -20,6 +20,7 @@ inline bool contains(std::string_view text, std::string_view part) {
 
 std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 inline bool equal_but_for_case(std::string_view one, std::string_view other) {
   return one.size() == other.size() && lower(one) == lower(other);
 }

@@ -124,7 +124,7 @@ class Build {
     Steps steps = {{.summary = "Configure it (undo restores your .tf_configure.bazelrc)",
                     .argv = commands.configure().argv},
                    {.summary = "Compile it (takes hours, and downloads several GB)",
-                    .argv = commands.compile(survey_.jobs).argv},
+                    .argv = without_credentials(commands.compile(survey_.jobs).argv)},
                    {.summary = phrase("Pack and check the wheel, and put it in {} with its recipe",
                                       machine_->show(request_.out)),
                     .argv = commands.pack().value_or(Command()).argv}};
@@ -234,7 +234,7 @@ class Build {
   BuildRun::Failure deliver() {
     const auto machine = look_at_machine(options_);
     const Path folder = BuildCommands(*machine, request_, survey_).wheel_folder();
-    const auto made = wheel_among(*machine, folder, survey_.python);
+    const auto made = wheel_among(*machine, folder, request_.tree.version, survey_.python);
     if (!made) return step_failed(phrase("the build left no wheel in {}", machine->show(folder)));
     const auto description = unpack_description(request_, *made);
     if (!description) return failure_of(description);

@@ -144,6 +144,7 @@ Result<BuildRequest> read_build_request(const Options& options, const Console& c
   BuildWishes& wishes = request.wishes;
   request.work = work_folder(machine, request.tree.root);
   if (!request.work.is_absolute()) return bad_input("there is no home folder, and Bazel needs one");
+  wishes.bazel_arguments = with_values_joined(wishes.bazel_arguments);
   const std::optional<int> bazels_jobs = take_jobs(wishes.bazel_arguments);
   request.jobs = options.jobs ? options.jobs : bazels_jobs;
   if (!wishes.toolchain.empty()) {

@@ -57,7 +57,7 @@ Report BuildRun::explain_failure(const char* name) const {
     findings = {{.code = "build-failed",
                  .summary = "gpuready does not know this failure.",
                  .evidence = telling_lines(heard_),
-                 .remedy = "Search TensorFlow's issues for the first of those lines."}};
+                 .remedy = "Search TensorFlow's issues for those lines."}};
   }
   return {.headline = phrase("The build failed in {}.", name),
           .findings = findings,

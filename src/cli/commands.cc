@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include <algorithm>
+
 namespace gpuready {
 
 std::chrono::milliseconds time_limit(const Options& options) {
@@ -8,7 +10,7 @@ std::chrono::milliseconds time_limit(const Options& options) {
 }
 
 std::unique_ptr<Machine> look_at_machine(const Options& options, VariableChanges variables) {
-  return std::make_unique<LiveMachine>(time_limit(options), std::move(variables));
+  return std::make_unique<LiveMachine>(time_limit(options), Launch{std::move(variables)});
 }
 
 Result<Python> require_python(const Machine& machine, const Options& options) {
@@ -30,6 +32,13 @@ Result<SetupJournal> open_setup_journal(const Path& environment, const Options& 
   return SetupJournal::open(
       environment, [&] { return look_at_machine(options); },
       [&](std::string_view output) { console.relay(output); });
+}
+
+int exit_code_for(const Report& report, const Options& options) {
+  const bool has_warning =
+      std::ranges::count(report.findings, Severity::Warning, &Finding::severity) > 0;
+  return report.has_error() || (options.strict && (has_warning || !report.certain)) ? kErrorFound
+                                                                                    : kNoError;
 }
 
 void announce_reading(const Console& console, const Machine& machine, const Path& file) {

@@ -12,6 +12,8 @@ namespace gpuready {
 int build_command(const Options& options, Console& console);
 int doctor_command(const Options& options, Console& console);
 int explain_command(const Options& options, Console& console);
+int list_command(const Options& options, Console& console);
+int report_command(const Options& options, Console& console);
 int fix_command(const Options& options, Console& console);
 int resolve_command(const Options& options, Console& console);
 int setup_command(const Options& options, Console& console);
@@ -31,6 +33,8 @@ Result<Python> require_python(const Machine& machine, const Options& options);
 Workplace workplace_for(const Python& python, const Options& options, Console& console);
 Result<SetupJournal> open_setup_journal(const Path& environment, const Options& options,
                                         Console& console);
+
+int exit_code_for(const Report& report, const Options& options);
 
 // Says so, where the file is large.
 void announce_reading(const Console& console, const Machine& machine, const Path& file);

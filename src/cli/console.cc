@@ -91,7 +91,11 @@ int Console::stop(Consent consent, Answer answer, int dry_run_code) const {
 }
 
 int Console::finish(const Answer& answer, int code) const {
-  if (options_.json) platform::write_text(stdout, answer_as_json(answer));
+  return finish_with(options_.json ? answer_as_json(answer) : "", code);
+}
+
+int Console::finish_with(std::string_view output, int code) const {
+  platform::write_text(stdout, output);
   if (std::ferror(stdout) == 0) return code;
   platform::write_text(stderr, "gpuready: cannot write to standard output\n");
   return kStepFailed;

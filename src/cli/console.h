@@ -36,6 +36,8 @@ class Console {
 
   // Each gives the exit code.
   int finish(const Answer& answer, int code) const;
+  // For a command whose output is a document of its own.
+  int finish_with(std::string_view output, int code) const;
   int fail(const Error& error, Answer answer = {}) const;
 
  private:

@@ -1,17 +1,115 @@
+// `doctor`, and `report`, which records what it sees.
+#include "base/lists.h"
 #include "cli/commands.h"
-#include "diagnose/diagnose.h"
+#include "inquiry/running.h"
+#include "platform/input.h"
+#include "recording/recording.h"
+#include "render/markdown.h"
 
 namespace gpuready {
+namespace {
+
+// What the options ask about, and how that Python is started.
+struct Patient {
+  Inquiry inquiry;
+  Launch launch;
+};
+
+Result<> read_process(const Options& options, const Machine& here, Patient& patient) {
+  const auto process = platform::describe_process(options.pid.value());
+  if (!process) return failure_of(process);
+  Inquiry& inquiry = patient.inquiry;
+  if (process->has_driver) {
+    inquiry.ignored.emplace_back("gpu-memory-exhausted");  // it may be the one that holds it
+    inquiry.remarks.emplace_back(
+        "It has loaded the driver already, so a change takes effect only after a restart.");
+  }
+  if (options.in_notebook) {
+    inquiry.chosen_as = "the running kernel";
+    patient.launch = launch_of_notebook(*process, platform::all_variables(), inquiry.remarks);
+    return {};
+  }
+  return start_of_process(here, *process, platform::all_variables()).map([&](const Start& start) {
+    inquiry.python = start.python;
+    inquiry.chosen_as = phrase("process {}, with its variables and folder", *options.pid);
+    patient.launch = start.launch;
+  });
+}
+
+Result<Patient> read_patient(const Options& options) {
+  Patient patient{{.python = options.python,
+                   .target = options.target,
+                   .ignored = options.ignored,
+                   .with_details = options.verbose}};
+  if (!options.pid && !options.kernel) return patient;
+  const auto here = look_at_machine(options);
+  if (options.python && !options.in_notebook)
+    return bad_input("--kernel and --pid choose the Python, so leave --python out");
+  if (options.pid) return read_process(options, *here, patient).map([&] { return patient; });
+  return start_of_kernel(*here, *options.kernel).map([&](const Start& start) {
+    patient.inquiry.python = start.python;
+    patient.inquiry.chosen_as =
+        phrase("the kernel {}, started from this terminal", *options.kernel);
+    patient.launch = start.launch;
+    return patient;
+  });
+}
+
+Result<Report> replay_file(const Options& options) {
+  const std::string& name = options.from.value();
+  auto input = name == "-" ? platform::InputStream::standard()
+                           : platform::InputStream::open(look_at_machine(options)->path(name));
+  if (!input) return failure_of(input);
+  std::string bytes;
+  while (bytes.size() <= recording::kLargestReport) {
+    const auto piece = input->read();
+    if (!piece) return failure_of(piece);
+    if (piece->empty()) break;
+    bytes += *piece;
+  }
+  return recording::replay(bytes, options.ignored, options.verbose).map_error([&](Error error) {
+    error.message =
+        phrase("the report {} {}", name == "-" ? "on standard input" : name, error.message);
+    return error;
+  });
+}
+
+}  // namespace
 
 int doctor_command(const Options& options, Console& console) {
-  const auto machine = look_at_machine(options);
-  const auto found = find_python(*machine, options.python);
-  if (!found) return console.fail(found.error());
-  const std::optional<Python>& python = *found;
-  const Report report =
-      diagnose(*machine, python ? &*python : nullptr, {.with_details = options.verbose}).report;
-  console.show(report);
-  return console.finish({.report = report}, report.has_error() ? kErrorFound : kNoError);
+  const auto report =
+      options.from
+          ? replay_file(options)
+          : read_patient(options).and_then([&](const Patient& each) {
+              return answer_inquiry(LiveMachine(time_limit(options), each.launch), each.inquiry);
+            });
+  if (!report) return console.fail(report.error());
+  console.show(*report);
+  return console.finish({.report = *report}, exit_code_for(*report, options));
+}
+
+int report_command(const Options& options, Console& console) {
+  const auto recorded = read_patient(options).and_then([&](const Patient& patient) {
+    Variables variables = platform::all_variables();
+    for (const auto& [name, value] : patient.launch.variables) {
+      if (value) variables[name] = *value;
+    }
+    return recording::record(LiveMachine(time_limit(options), patient.launch), patient.inquiry,
+                             platform::identity(), variables);
+  });
+  if (!recorded) return console.fail(recorded.error());
+  const std::string markdown = report_as_markdown(recorded->report, "gpuready " GPUREADY_VERSION);
+  if (options.markdown && options.json) {
+    Report report = recorded->report;
+    report.facts.emplace_back("markdown", markdown);
+    return console.finish({.report = report}, kNoError);
+  }
+  const int code = console.finish_with(options.markdown ? markdown : recorded->json, kNoError);
+  if (!options.markdown && platform::is_terminal(stdout))
+    console.warn(
+        "\nThat is meant for a file to attach:\n  gpuready report > gpuready.json\nFor a "
+        "summary to paste:\n  gpuready report --markdown");
+  return code;
 }
 
 }  // namespace gpuready

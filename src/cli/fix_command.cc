@@ -6,8 +6,9 @@ namespace gpuready {
 
 int fix_command(const Options& options, Console& console) {
   Answer answer{.steps = Steps()};
-  const auto python = require_python(*look_at_machine(options), options);
+  auto python = require_python(*look_at_machine(options), options);
   if (!python) return console.fail(python.error(), answer);
+  python->target = options.target.value_or("");
   const Workplace workplace = workplace_for(*python, options, console);
   auto journal = Journal::open(workplace);
   if (!journal) return console.fail(journal.error(), answer);
@@ -32,7 +33,7 @@ int fix_command(const Options& options, Console& console) {
     console.say(report.has_error() ? "\nNothing was changed: fix cannot repair this itself."
                                    : "\nThere is nothing to repair.");
   }
-  return console.finish(answer, report.has_error() ? kErrorFound : kNoError);
+  return console.finish(answer, exit_code_for(report, options));
 }
 
 }  // namespace gpuready

@@ -26,10 +26,10 @@ int dispatch(const Strings& arguments) {
     return console.finish({}, kNoError);
   }
   const std::map<std::string, int (*)(const Options&, Console&)> commands = {
-      {"build", build_command},  {"doctor", doctor_command},   {"explain", explain_command},
-      {"fix", fix_command},      {"undo", undo_command},       {"run", run_command},
-      {"env", env_command},      {"resolve", resolve_command}, {"setup", setup_command},
-      {"verify", verify_command}};
+      {"build", build_command},     {"list", list_command},       {"report", report_command},
+      {"doctor", doctor_command},   {"explain", explain_command}, {"fix", fix_command},
+      {"undo", undo_command},       {"run", run_command},         {"env", env_command},
+      {"resolve", resolve_command}, {"setup", setup_command},     {"verify", verify_command}};
   try {
     return commands.at(options.command)(options, console);
   } catch (const std::exception& fault) {

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <climits>
 
 #include "knowledge/codes.h"
 #include "render/shell.h"
@@ -24,13 +25,8 @@ CLI::Option* add_text(CLI::App& command, const char* name, const char* kind,
       ->type_name(kind);
 }
 
-void add_common(CLI::App& command, Options& options) {
-  add_text(command, "--python", "PATH", options.python,
-           command.get_name() == "setup" ? "The interpreter to make the venv from"
-                                         : "An interpreter, or an environment's folder");
+void add_json_and_timeout(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print one JSON object");
-  command.add_flag("-v,--verbose", options.verbose,
-                   "Show each library, and why it is the one that loads");
   command
       .add_option("--timeout", options.timeout_seconds,
                   command.get_name() == "verify"
@@ -38,6 +34,15 @@ void add_common(CLI::App& command, Options& options) {
                       : "How long to wait for the driver or Python (default 15)")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.1, 3600.0).description(""));
+}
+
+void add_common(CLI::App& command, Options& options) {
+  add_text(command, "--python", "PATH", options.python,
+           command.get_name() == "setup" ? "The interpreter to make the venv from"
+                                         : "An interpreter, or an environment's folder");
+  command.add_flag("-v,--verbose", options.verbose,
+                   "Show each library, and why it is the one that loads");
+  add_json_and_timeout(command, options);
 }
 
 void add_consent(CLI::App& command, Options& options) {
@@ -104,6 +109,31 @@ void add_ignore(CLI::App& command, Options& options) {
       ->check(is_code);
 }
 
+void add_patient(CLI::App& command, Options& options) {
+  CLI::Option* kernel = add_text(command, "--kernel", "NAME", options.kernel,
+                                 "Judge this Jupyter kernel, with its variables");
+  CLI::Option* pid = command.add_option("--pid", options.pid, "Judge this running Python")
+                         ->type_name("N")
+                         ->check(CLI::Range(1, INT_MAX).description(""))
+                         ->excludes(kernel);
+  // For the Python package.
+  command.add_flag("--in-notebook", options.in_notebook)->needs(pid)->group("");
+  add_text(command, "--target", "gpu=8.9,driver=550.54", options.target,
+           "Judge for another machine, with no GPU here");
+}
+
+void add_strictness(CLI::App& command, Options& options) {
+  command.add_flag("--strict", options.strict, "Exit 1 on a warning or an unknown verdict too");
+  add_ignore(command, options);
+}
+
+void add_doctor(CLI::App& command, Options& options) {
+  add_patient(command, options);
+  add_strictness(command, options);
+  add_text(command, "--from", "FILE", options.from, "Replay a report")
+      ->excludes("--kernel", "--pid", "--target");
+}
+
 void add_build(CLI::App& app, Options& options) {
   CLI::App& build = *add_command(app, "build", "Build a wheel from TensorFlow's source",
                                  "gpuready build --check v2.16.1");
@@ -149,12 +179,16 @@ void add_verify(CLI::App& app, Options& options) {
 }
 
 void add_commands(CLI::App& app, Options& options) {
-  add_command(app, "doctor",
-              "Say whether TensorFlow will use the GPU, and if not, why (the default)",
-              "gpuready doctor --python ~/venv");
+  add_doctor(*add_command(app, "doctor",
+                          "Say whether TensorFlow will use the GPU, and if not, why (the default)",
+                          "gpuready doctor --python ~/venv"),
+             options);
   CLI::App* fix = add_command(app, "fix", "Repair what doctor found", "gpuready fix --dry-run");
   add_consent(*fix, options);
   fix->add_flag("--warnings", options.warnings, "Repair warnings too");
+  add_text(*fix, "--target", "gpu=8.9,driver=550.54", options.target,
+           "Repair for another machine, with no GPU here");
+  add_strictness(*fix, options);
   CLI::App* undo = add_command(app, "undo", "Take back the last change, or a half-finished one",
                                "gpuready undo --list");
   add_consent(*undo, options);
@@ -172,7 +206,16 @@ void add_commands(CLI::App& app, Options& options) {
               "eval \"$(gpuready env --shell bash)\"")
       ->add_option("--shell", options.shell, "The default is your login shell")
       ->check(CLI::IsMember(kShells));
+  CLI::App& report = *add_command(app, "report", "Record this machine for a bug report, redacted",
+                                  "gpuready report > gpuready.json");
+  add_patient(report, options);
+  report.add_flag("--markdown", options.markdown, "Print a summary to paste instead");
   for (CLI::App* command : app.get_subcommands({})) add_common(*command, options);
+
+  CLI::App& list = *add_command(app, "list", "Judge every environment and Jupyter kernel",
+                                "gpuready list ~/projects");
+  list.add_option("DIR", options.folders, "Further folders to search")->type_name("");
+  add_json_and_timeout(list, options);
 
   CLI::App* explain = add_command(app, "explain", "Say which line of a log matters",
                                   "python train.py 2>&1 | gpuready explain");
@@ -193,6 +236,7 @@ Result<Options> parse_options(const Strings& arguments) {
   app.set_version_flag("--version", "gpuready " GPUREADY_VERSION);
   app.require_subcommand(0, 1);
   add_common(app, options);
+  add_doctor(app, options);
   add_commands(app, options);
   const auto separator = std::ranges::find(arguments, "--");
   if (separator != arguments.end()) options.program.assign(separator + 1, arguments.end());
@@ -209,6 +253,8 @@ Result<Options> parse_options(const Strings& arguments) {
                          : "gpuready --help lists the commands and options.");
   }
   if (!app.get_subcommands().empty()) options.command = app.get_subcommands().front()->get_name();
+  if (options.from && options.python)
+    return bad_input("a report holds its own Python, so leave --python out");
   if (options.command == "build")
     options.build.bazel_arguments = std::exchange(options.program, {});
   if (options.help.empty() && options.program.empty() == (options.command == "run")) {

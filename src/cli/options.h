@@ -20,6 +20,13 @@ struct Options {
 
   bool yes = false;
   bool dry_run = false;
+  std::optional<int> pid;
+  bool in_notebook = false;
+  std::optional<std::string> from;
+  bool strict = false;
+  bool markdown = false;
+  Strings folders;
+
   bool warnings = false;
   bool all = false;
   bool list = false;

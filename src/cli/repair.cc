@@ -8,6 +8,7 @@
 #include "base/quoting.h"
 #include "cli/commands.h"
 #include "diagnose/advice.h"
+#include "inquiry/assumed_gpu.h"
 #include "plan/package_steps.h"
 
 namespace gpuready {
@@ -49,13 +50,19 @@ Repair::Repair(const Options& options, Console& console, const Workplace& workpl
 bool Repair::changed() const { return std::ranges::any_of(answer_.steps.value(), &Step::done); }
 
 Result<> Repair::diagnose_and_plan(const VariableChanges& variables) {
-  const auto machine = look_at_machine(options_, variables);
+  const bool for_setup = terms_.is_part_of_setup;
+  const auto here = look_at_machine(options_, variables);
+  const auto assumed = AssumedGpu::over(*here, options_.target);
+  if (!assumed) return failure_of(assumed);
+  // setup has its own way with a machine that lacks the GPU.
+  is_gpu_assumed_ = *assumed && !for_setup;
+  const Machine* machine = is_gpu_assumed_ ? assumed->get() : here.get();
   const auto python = require_python(*machine, options_);
   if (!python) return failure_of(python);
-  const bool for_setup = terms_.is_part_of_setup;
-  Diagnosis diagnosis =
-      diagnose(*machine, &*python,
-               {.with_details = options_.verbose, .with_tie = for_setup && !variables.empty()});
+  Diagnosis diagnosis = diagnose(*machine, &*python,
+                                 {.with_details = options_.verbose,
+                                  .with_tie = for_setup && !variables.empty(),
+                                  .ignored = options_.ignored});
   if (platform::interrupted()) return step_failed("interrupted");
   report() = diagnosis.report;
   // This very run is the unfinished one.
@@ -79,7 +86,7 @@ Repair::Exit Repair::get_consent(const Steps& planned) {
   if (changed()) static_cast<void>(journal_.finish());
   append(steps(), planned);
   for (const std::string& note : answer_.notes) console_.say(note);
-  return console_.stop(consent, answer_, report().has_error() ? kErrorFound : kNoError);
+  return console_.stop(consent, answer_, exit_code_for(report(), options_));
 }
 
 Repair::Exit Repair::finish_interrupted_step() {
@@ -166,7 +173,7 @@ int Repair::fail(Error error) {
 
 void Repair::try_for_real() {
   // With the import broken or the driver hanging, there is nothing to learn from a trial.
-  if (!report().gpus_listed) return;
+  if (!report().gpus_listed || is_gpu_assumed_) return;
   console_.say("Checking with TensorFlow itself, which takes a few seconds ...");
   const Result<Strings> listed = list_gpus_for_real(workplace_.python);
   if (listed)

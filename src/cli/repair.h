@@ -54,6 +54,7 @@ class Repair {
   Terms terms_;
   RepairPlan plan_;
   Strings tried_;
+  bool is_gpu_assumed_ = false;
 };
 
 }  // namespace gpuready

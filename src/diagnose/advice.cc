@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/lists.h"
 #include "base/quoting.h"
+#include "diagnose/cluster.h"
 #include "diagnose/variable_origin.h"
 #include "hook/hook.h"
 
@@ -33,12 +34,38 @@ void blame_registry(const Machine& machine, Finding& finding, const std::string&
                                       printable(culprit), name, where_to_edit(is_users)));
 }
 
+// Where no terminal of the user's starts the Python.
+void blame_launcher(const Scene& scene, Finding& finding, const std::string& name,
+                    const std::string& kept, const std::optional<VariableOrigin>& origin) {
+  const Launcher& launcher = scene.machine.host().launcher;
+  const std::string change = kept.empty() ? "without " + name : phrase("with {}={}", name, kept);
+  if (has(launcher.set_by_cells, name)) {
+    finding.evidence.push_back(
+        phrase("{} was set in this notebook, by a cell or an import.", name));
+    finding.remedy = "Take that out of the cell, and restart the kernel.";
+    return;
+  }
+  finding.remedy = launcher.kind == Launcher::Kind::Process
+                       ? phrase("Start the program again {}.", change)
+                       : phrase("Start Jupyter again {}.", change);
+  if (!origin) return;
+  const std::string file = scene.show(origin->file);
+  finding.evidence.push_back(phrase("{} is set in {}, line {}.", name, file, origin->line));
+  finding.remedy =
+      origin->file == launcher.kernel_file
+          ? phrase("Edit line {} of {}, so that the kernel starts {}. Then restart it.",
+                   origin->line, file, change)
+          : phrase("Edit line {} of {}. {}", origin->line, file, finding.remedy);
+}
+
 void blame(const Scene& scene, Finding& finding, const std::string& name,
            const std::string& culprit, const std::string& kept, std::string_view edit) {
   finding.subjects.push_back(name);
+  const auto origin = find_variable_origin(scene, name, culprit);
+  if (scene.machine.host().launcher.kind != Launcher::Kind::Terminal)
+    return blame_launcher(scene, finding, name, kept, origin);
   finding.remedy = "Run this in the terminal where you start Python:\n  " +
                    assignment(scene.machine, name, kept);
-  const auto origin = find_variable_origin(scene, name, culprit);
   if (!origin && scene.system.is_windows)
     return blame_registry(scene.machine, finding, name, culprit, kept.empty());
   if (origin) {
@@ -79,9 +106,12 @@ std::string advice_to_forget(const Machine& machine, const std::string& name) {
 }
 
 std::string own_command(const Python& python, std::string_view command) {
-  return phrase(
-      "gpuready {}{}", command,
-      python.named_by_user ? " --python " + shell_word(python.place().text(), python.shell) : "");
+  Strings options;
+  if (python.named_by_user) options = {"--python", python.place().text()};
+  if (!python.target.empty() && (command.starts_with("fix") || command == "doctor"))
+    append(options, {"--target", python.target});
+  return phrase("gpuready {}{}{}", command, options.empty() ? "" : " ",
+                shell_line(options, python.shell));
 }
 
 std::optional<std::string> reason_not_to_change(const Machine& machine, const Python& python) {
@@ -199,6 +229,13 @@ void blame_variable(const Scene& scene, Finding& finding, const std::string& nam
 
 void blame_path_entry(const Scene& scene, Finding& finding, const std::string& name,
                       const Path& folder) {
+  if (const auto module = module_behind(scene.machine, folder)) {
+    finding.subjects.push_back(name);
+    finding.evidence.push_back(phrase("The module {} put it on {}.", *module, name));
+    finding.remedy =
+        "Unload it, here and in your job's script:\n  module unload " + shell_word(*module);
+    return;
+  }
   Strings kept = words(scene.machine.value_of(name),
                        name == "LD_PRELOAD" ? ": " : scene.machine.entry_separator());
   std::erase_if(kept, [&](const std::string& entry) {

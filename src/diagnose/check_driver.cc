@@ -3,6 +3,7 @@
 #include "base/quoting.h"
 #include "diagnose/advice.h"
 #include "diagnose/checks.h"
+#include "diagnose/cluster.h"
 #include "diagnose/driver_faults.h"
 #include "diagnose/library_copies.h"
 
@@ -51,6 +52,7 @@ class DriverCheck {
   }
 
   std::optional<Finding> cause_of_no_gpu() const {
+    if (auto job = job_without_gpu(scene_)) return driver_ ? hidden().value_or(*job) : job;
     if (auto cause = check_gpu_reaches_kernel(scene_, driver_.has_value())) return cause;
     if (!driver_) return library_absent(scene_.driver_name());
     if (answer_.init_status == kStubLibrary && !scene_.system.is_windows) return stub();
@@ -115,7 +117,7 @@ class DriverCheck {
     if (scene_.system.container) {
       finding.remedy =
           "Start the container with the driver's compute libraries. Install no driver inside it:\n"
-          "  docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility ...";
+          "  docker run --gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility IMAGE";
     } else if (scene_.system.kernel_module.known()) {
       finding.evidence.push_back(
           phrase("The kernel module, {}, is loaded: only part of the driver is there.",
@@ -256,8 +258,10 @@ class DriverCheck {
                                 : phrase("Without it the driver shows {} GPUs, numbered 0 to {}.",
                                          count, count - 1)}};
     blame_variable(scene_, finding, "CUDA_VISIBLE_DEVICES");
-    if (machine_.variable("SLURM_JOB_ID"))
-      finding.remedy = "Slurm sets it for the job. Ask for a GPU:\n  srun --gpus=1 ...";
+    if (const auto job = job_without_gpu(scene_)) {
+      finding.evidence.back() = "Slurm sets it so for a job that asked for no GPU.";
+      finding.remedy = job->remedy;
+    }
     return finding;
   }
 

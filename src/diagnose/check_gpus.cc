@@ -121,6 +121,7 @@ Finding too_new(const Scene& scene, const Gpu& gpu, bool has_ptx) {
 
 std::optional<Finding> check_architecture(const Scene& scene, const Gpu& gpu) {
   const Needs& needs = *scene.needs;
+  if (gpu.capability == 0) return std::nullopt;
   if (gpu.capability < needs.lowest_listed_capability) {
     return too_old(scene, gpu,
                    needs.gpu_code.cubins.empty() ? needs.lowest_listed_capability
@@ -187,7 +188,8 @@ std::vector<Gpu> listed_gpus(const Scene& scene, const DriverAnswer& answer) {
   std::vector<Gpu> gpus = answer.gpus;
   const int fewest = fewest_multiprocessors(scene, gpus);
   std::erase_if(gpus, [&](const Gpu& gpu) {
-    return gpu.capability < scene.needs->lowest_listed_capability || gpu.multiprocessors < fewest;
+    return (gpu.capability != 0 && gpu.capability < scene.needs->lowest_listed_capability) ||
+           gpu.multiprocessors < fewest;
   });
   return gpus;
 }

@@ -6,6 +6,7 @@
 #include "diagnose/advice.h"
 #include "diagnose/check_windows.h"
 #include "diagnose/checks.h"
+#include "diagnose/cluster.h"
 #include "diagnose/driver_faults.h"
 #include "diagnose/library_packages.h"
 #include "diagnose/preload_search.h"
@@ -204,6 +205,10 @@ class LibraryCheck {
     if (finding.code == "cudnn-too-old") finding.subjects.push_back(survey_.cudnn_version().text());
     if (finding.code == "gpu-too-old") finding.subjects.push_back(gpus_.front().name);
     prescribe(finding, group, uncured);
+    if (finding.code == "library-missing" || finding.code == "library-wrong-major") {
+      if (const auto line = line_for_modules(scene_))
+        finding.remedy += "\nOr use your cluster's own, here and in your job's script:\n  " + *line;
+    }
     return finding;
   }
 

@@ -6,6 +6,7 @@
 #include "base/lists.h"
 #include "diagnose/check_windows.h"
 #include "diagnose/checks.h"
+#include "diagnose/cluster.h"
 #include "diagnose/details.h"
 #include "diagnose/preload_search.h"
 #include "diagnose/wording.h"
@@ -70,6 +71,7 @@ std::vector<std::size_t> gpus_used(const Scene& scene, const DriverAnswer& answe
 
 std::optional<int> count_listed(const Scene& scene, const LibrarySurvey& survey,
                                 const DriverAnswer& answer) {
+  if (scene.machine.host().assumed_gpu == "") return 0;
   if (scene.needs->gpu_build == false)
     return scene.needs->has_other_gpu_plugin ? std::nullopt : std::optional(0);
   if (answer.end == DriverAnswer::End::Hung || answer.end == DriverAnswer::End::Crashed)
@@ -102,6 +104,16 @@ void withdraw_gpu_build_offer(Findings& findings) {
   }
 }
 
+// Gives the codes of the errors among them.
+Strings drop_ignored(Findings& findings, const Strings& ignored) {
+  Strings errors;
+  std::erase_if(findings, [&](const Finding& each) {
+    if (each.severity == Severity::Error && has(ignored, each.code)) add_once(errors, each.code);
+    return has(ignored, each.code);
+  });
+  return errors;
+}
+
 // Warnings about the GPU and XLA matter more than those about versions that usually work.
 void put_mild_warnings_last(Findings& findings) {
   std::ranges::stable_partition(findings, [](const Finding& each) {
@@ -131,7 +143,8 @@ Diagnosis diagnose(const Machine& machine, const Python* python, const DiagnoseO
   survey.judge_cudnn_for(answer.gpus);
 
   Findings hardware = check_driver(scene, survey, question, answer);
-  const bool driver_is_fine = !answer.gpus.empty() && hardware.empty();
+  const bool driver_is_fine =
+      !answer.gpus.empty() && hardware.empty() && !machine.host().assumed_gpu;
   if (scene.needs != nullptr && !scene.needs->libraries.empty())
     append(hardware, check_gpus(scene, answer));
   // No library matters where this build can never use this machine's GPU.
@@ -163,6 +176,8 @@ Diagnosis diagnose(const Machine& machine, const Python* python, const DiagnoseO
     findings.insert(findings.begin(), own.begin(), own.end());
   }
   put_mild_warnings_last(findings);
+  const Strings ignored_errors = drop_ignored(findings, options.ignored);
+  if (machine.host().assumed_gpu == "") findings.push_back(login_node(scene));
 
   Report& report = diagnosis.report;
   report.findings = most_important(findings);
@@ -175,8 +190,10 @@ Diagnosis diagnose(const Machine& machine, const Python* python, const DiagnoseO
         "The driver could not be asked: gpuready runs nothing that comes from the current folder.";
   }
   report.certain = unknown_because.empty();
-  put_into_words(scene, {answer, diagnosis.hook, imports_fail, driver_is_fine, unknown_because},
-                 report);
+  put_into_words(
+      scene,
+      {answer, diagnosis.hook, imports_fail, driver_is_fine, unknown_because, ignored_errors},
+      report);
   if (options.with_details)
     report.details = describe_in_detail(scene, survey, answer, hook, report.findings);
   return diagnosis;

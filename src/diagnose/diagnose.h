@@ -23,6 +23,7 @@ struct DiagnoseOptions {
   bool with_load_orders = false;
   bool ignore_hook = false;  // judge the environment as it is without gpuready's repair
   bool with_tie = false;     // work out the hook that prefers the libraries in `.gpuready`
+  Strings ignored;           // codes
 };
 
 // `python` is null where the machine has none. The result points into it.

@@ -39,7 +39,7 @@ Finding wsl_without_gpu(const Scene& scene) {
   return finding;
 }
 
-Finding no_gpu(const Scene& scene, const PciGpus& bus) {
+Finding no_gpu(const PciGpus& bus) {
   Finding finding{
       .code = "no-nvidia-gpu",
       .summary = "This machine has no NVIDIA GPU.",
@@ -52,29 +52,47 @@ Finding no_gpu(const Scene& scene, const PciGpus& bus) {
           "If this one has one, check that it is switched on, or passed to this virtual machine."};
   if (has(bus.other_vendors, "AMD"))
     finding.remedy += "\ngpuready does not cover AMD GPUs, which need ROCm.";
-  if (scene.machine.find_program("sbatch"))
-    finding.remedy =
-        "This looks like a cluster's login node. Run it on a GPU node:\n  srun --gpus=1 gpuready";
   return finding;
 }
 
-Finding container_without_gpu(const Scene& scene) {
-  const auto present = [&](const char* path) {
-    return scene.machine.exists(scene.machine.path(path));
-  };
-  const char* how = present("/.singularity.d") ? ":\n  apptainer exec --nv ..."
-                    : present("/run/secrets/kubernetes.io")
-                        ? ", by adding `nvidia.com/gpu: 1` to the pod's resource limits."
-                    : present("/run/.containerenv")
-                        ? ":\n  podman run --device nvidia.com/gpu=all ..."
-                        : ":\n  docker run --gpus all ...";
-  Finding finding{
+std::string how_to_pass_gpu(const Machine& machine) {
+  const auto present = [&](const char* path) { return machine.exists(machine.path(path)); };
+  if (present("/run/secrets/kubernetes.io"))
+    return "Add `nvidia.com/gpu: 1` to the pod's resource limits.";
+  return present("/run/.containerenv")
+             ? "Start it again with the GPU passed in:\n  podman run --device nvidia.com/gpu=all "
+               "IMAGE"
+             : "Start it again with the GPU passed in:\n  docker run --gpus all IMAGE\n"
+               "Or add this line to its service in compose.yaml:\n"
+               "  deploy: {resources: {reservations: {devices: [{driver: nvidia, count: all, "
+               "capabilities: [gpu]}]}}}";
+}
+
+// It shares the host's devices, so only the driver's libraries are lacking.
+Finding apptainer_without_nv(const Machine& machine) {
+  const bool is_singularity =
+      !machine.variable("APPTAINER_CONTAINER") && machine.variable("SINGULARITY_CONTAINER");
+  const std::string image =
+      machine.variable(is_singularity ? "SINGULARITY_CONTAINER" : "APPTAINER_CONTAINER")
+          .value_or("IMAGE");
+  return {
       .code = "container-without-gpu",
-      .summary = "This container was started without a GPU.",
-      .subjects = {scene.system.wsl == 0 ? "/dev/nvidiactl" : "/dev/dxg"},
-      .remedy = phrase("Start it again with the GPU passed in{}\nThe host needs the driver and the "
-                       "NVIDIA Container Toolkit. Install no driver in here.",
-                       how)};
+      .summary = "This container was started without --nv.",
+      .subjects = {"libcuda.so.1", "--nv"},
+      .evidence = {"The host's driver is not in /.singularity.d/libs."},
+      .remedy = "Start it again with that option. Install no driver in here:\n  " +
+                shell_line({is_singularity ? "singularity" : "apptainer", "shell", "--nv", image})};
+}
+
+Finding container_without_gpu(const Scene& scene) {
+  if (scene.machine.exists(scene.machine.path("/.singularity.d")))
+    return apptainer_without_nv(scene.machine);
+  Finding finding{.code = "container-without-gpu",
+                  .summary = "This container was started without a GPU.",
+                  .subjects = {scene.system.wsl == 0 ? "/dev/nvidiactl" : "/dev/dxg"},
+                  .remedy = how_to_pass_gpu(scene.machine) +
+                            "\nThe host needs the driver and the NVIDIA Container Toolkit. Install "
+                            "no driver in here."};
   finding.evidence = {
       scene.system.kernel_module.known()
           ? phrase("The host runs driver {}, but no GPU device is in /dev here.",
@@ -179,7 +197,7 @@ std::optional<Finding> check_gpu_reaches_kernel(const Scene& scene, bool library
   const System& system = scene.system;
   if (system.is_windows) {
     if (library_is_installed || !has_no_nvidia_gpu(scene.machine, system)) return std::nullopt;
-    return no_gpu(scene, read_pci_gpus(scene.machine));
+    return no_gpu(read_pci_gpus(scene.machine));
   }
   const Paths nodes = device_nodes(scene.machine);
   const auto is_gpu = [](const Path& node) {
@@ -192,8 +210,10 @@ std::optional<Finding> check_gpu_reaches_kernel(const Scene& scene, bool library
   if (system.wsl == 0) {
     const PciGpus bus = read_pci_gpus(scene.machine);
     const bool loaded = system.kernel_module.known();
-    if (has_no_nvidia_gpu(scene.machine, system)) return no_gpu(scene, bus);
-    if (system.container && !has_gpu_node) return container_without_gpu(scene);
+    if (has_no_nvidia_gpu(scene.machine, system)) return no_gpu(bus);
+    const bool lacks_nv =
+        !library_is_installed && scene.machine.exists(scene.machine.path("/.singularity.d"));
+    if (system.container && (!has_gpu_node || lacks_nv)) return container_without_gpu(scene);
     if (!loaded && !system.container) return module_not_loaded(scene, bus, library_is_installed);
   }
   return closed_device(scene, nodes);

@@ -6,6 +6,7 @@
 namespace gpuready {
 
 GpuFit gpu_fit(const TensorFlowRelease& release, int capability) {
+  if (capability == 0) return GpuFit::Fits;
   const Architecture architecture = architecture_of(capability);
   if (capability < release.lowest_capability ||
       (architecture.dropped_by_cuda.known() && release.cuda >= architecture.dropped_by_cuda))

@@ -30,6 +30,8 @@ Paths start_up_files(const Scene& scene) {
     }
   }
   places.push_back(machine.absolute(".envrc"));
+  if (const Path& kernel = machine.host().launcher.kernel_file; !kernel.empty())
+    places.push_back(kernel);
   Paths files;
   for (const Path& place : places) {
     if (machine.is_file(place)) files.push_back(place);
@@ -49,7 +51,14 @@ bool is_for_one_command(std::string_view lead, std::string_view rest) {
   return !command.empty() && (is_letter(command[0]) || command[0] == '/' || command[0] == '.');
 }
 
-// What the line gives the variable, in the syntax of a shell or of conda's JSON.
+// 2: it names the value. 1: it computes one. 0: it sets something else.
+int likelihood(std::string_view assigned, const std::string& name, const std::string& value) {
+  if (value.empty() ? assigned.empty() : contains(assigned, value)) return 2;
+  return is_computed(assigned, name) ? 1 : 0;
+}
+
+}  // namespace
+
 std::optional<std::string_view> assigned_value(std::string_view line, const std::string& name) {
   line = before(trim(line), " #");
   if (line.starts_with('#') || line.starts_with("alias ")) return std::nullopt;
@@ -70,14 +79,10 @@ std::optional<std::string_view> assigned_value(std::string_view line, const std:
   return std::nullopt;
 }
 
-// 2: it names the value. 1: it computes one. 0: it sets something else.
-int likelihood(std::string_view assigned, const std::string& name, const std::string& value) {
-  if (value.empty() ? assigned.empty() : contains(assigned, value)) return 2;
+bool is_computed(std::string_view assigned, const std::string& name) {
   const std::string others = replace_all(replace_all(assigned, "${" + name, ""), "$" + name, "");
-  return others.find_first_of("$`~") == std::string::npos ? 0 : 1;
+  return others.find_first_of("$`~") != std::string::npos;
 }
-
-}  // namespace
 
 std::optional<VariableOrigin> find_variable_origin(const Scene& scene, const std::string& name,
                                                    const std::string& value) {

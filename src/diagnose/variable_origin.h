@@ -14,4 +14,9 @@ struct VariableOrigin {
 std::optional<VariableOrigin> find_variable_origin(const Scene& scene, const std::string& name,
                                                    const std::string& value);
 
+// What the line gives the variable, in the syntax of a shell or of JSON.
+std::optional<std::string_view> assigned_value(std::string_view line, const std::string& name);
+// Whether that depends on anything but the variable itself.
+bool is_computed(std::string_view assigned, const std::string& name);
+
 }  // namespace gpuready

@@ -13,6 +13,10 @@ namespace {
 std::string describe_machine(const Scene& scene, const DriverAnswer& answer) {
   Strings parts;
   for (const Gpu& gpu : answer.gpus) {
+    if (scene.machine.host().assumed_gpu) {
+      if (gpu.capability != 0) add_once(parts, std::string(after(gpu.name, "GPU of ")));
+      continue;
+    }
     std::string_view name = gpu.name;
     consume(name, "NVIDIA ");
     consume(name, "GeForce ");
@@ -35,6 +39,12 @@ std::string headline(const Scene& scene, const Circumstances& circumstances, con
   const std::string gpu = listed > 1                          ? phrase("your {} GPUs", listed)
                           : circumstances.answer.gpus.empty() ? "a GPU"
                                                               : "your GPU";
+  if (!report.has_error() && !circumstances.ignored_errors.empty()) {
+    return phrase("Apart from {}, which is ignored, no fault was found with {}.",
+                  in_words(circumstances.ignored_errors), subject);
+  }
+  if (report.verdict() == Verdict::Ok && scene.machine.host().assumed_gpu)
+    return phrase("{} is ready for a GPU{}.", subject, machine);
   switch (report.verdict()) {
     case Verdict::Ok: return phrase("{} will use {}{}.", subject, gpu, machine);
     case Verdict::Unknown:
@@ -82,8 +92,13 @@ void put_into_words(const Scene& scene, const Circumstances& circumstances, Repo
                              in_words(scene.needs->harmless_log_topics)));
   }
   if (!comfort.empty()) remarks.push_back(join(comfort, " "));
-  if (report.verdict() == Verdict::Ok) {
-    remarks.emplace_back("A script can still hide the GPU by setting CUDA_VISIBLE_DEVICES itself.");
+  const Host& host = scene.machine.host();
+  if (!host.assumed_gpu.value_or("").empty())
+    remarks.emplace_back("The GPU and driver are those that --target names: none here was asked.");
+  if (report.verdict() == Verdict::Ok && circumstances.ignored_errors.empty()) {
+    if (host.launcher.kind != Launcher::Kind::Notebook)
+      remarks.emplace_back(
+          "A script can still hide the GPU by setting CUDA_VISIBLE_DEVICES itself.");
     if (circumstances.hook.kind == HookState::Kind::Active)
       remarks.push_back(phrase("gpuready's repair is in place. To see it: {}",
                                own_command(*scene.python, "undo --list")));

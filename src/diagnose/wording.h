@@ -10,6 +10,7 @@ struct Circumstances {
   bool imports_fail = false;
   bool driver_is_fine = false;
   std::string unknown_because;
+  Strings ignored_errors;
 };
 
 // Writes the headline, the closing remarks and the facts of a report whose findings are settled.

@@ -27,6 +27,15 @@ Version oldest_driver(const Version& cuda, DriverSystem system) {
   return driver_in(cuda < Version{11, 1} ? "toolkit" : "driver_floor", cuda, system);
 }
 
+Version newest_cuda_for(const Version& driver, DriverSystem system) {
+  Version newest = {8};
+  for (const Row& row : tables()["toolkit"]) {
+    const Version cuda = row.version("from");
+    if (bundled_driver(cuda, system).major_number() <= driver.major_number()) newest = cuda;
+  }
+  return newest;
+}
+
 bool is_dll(std::string_view soname) { return lower(soname).ends_with(".dll"); }
 
 std::string stem_of(std::string_view soname) {
@@ -112,6 +121,7 @@ bool opens_unversioned_driver(const Version& cudnn) {
 Version capability_version(int capability) { return {capability / 10, capability % 10}; }
 
 Architecture architecture_of(int capability) {
+  if (capability == 0) return {};
   const Row& row = tables().row_for("architecture", capability_version(capability));
   return {row.text("name"), row.version("first_cuda"), row.version("dropped_by_cuda"),
           row.version("dropped_by_cudnn"), row.version("last_driver")};

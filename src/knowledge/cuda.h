@@ -12,6 +12,8 @@ enum class DriverSystem { Linux, Windows };
 // The driver that came with a toolkit, and the oldest that runs it.
 Version bundled_driver(const Version& cuda, DriverSystem system);
 Version oldest_driver(const Version& cuda, DriverSystem system);
+// The toolkit that came with that driver's branch.
+Version newest_cuda_for(const Version& driver, DriverSystem system);
 
 // "libcublas.so.12" and "cublas64_12.dll" have the stem "cublas" and the suffix "12". A DLL's name
 // counts as its soname.

@@ -1,7 +1,6 @@
 #include "knowledge/source_builds.h"
 
 #include "knowledge/embedded.h"
-#include "knowledge/table.h"
 
 namespace gpuready {
 namespace {
@@ -24,7 +23,8 @@ CompilerRanges ranges_in(const Row& row) {
 
 SourceLayout usual_layout(const Version& release) {
   const Row& row = row_of("layout", release);
-  return {row.flag("downloads_python"), row.flag("wheel_rule"), row.flag("hermetic")};
+  return {row.flag("downloads_python"), row.flag("wheel_rule"), row.flag("hermetic"),
+          row.flag("packs_without_path")};
 }
 
 CompilerRanges compilers_for_source(const Version& release) {
@@ -58,6 +58,15 @@ Strings programs_for_build(const Version& release) {
   }
   return names;
 }
+
+std::vector<Version> usual_cuda_downloads() {
+  std::vector<Version> versions;
+  for (const std::string& each : tables()["downloads"].front().list("cuda"))
+    versions.push_back(Version::parse(each).value());
+  return versions;
+}
+
+const std::vector<Row>& source_flaws() { return tables()["flaw"]; }
 
 std::vector<int> buildable_capabilities() {
   std::vector<int> capabilities;

@@ -18,7 +18,7 @@ struct DriverQuestion {
 
 struct Gpu {
   std::string name;
-  int capability = 0;  // major * 10 + minor
+  int capability = 0;  // major * 10 + minor; 0 where it is not known
   int multiprocessors = 0;
   int total_mib = 0;
   std::optional<int> free_mib;

@@ -19,19 +19,24 @@ text = "\0" + "\0".join(fields + getattr(site, "getsitepackages", list)()) + "\0
 os.write(1, getattr(os, "fsencode", str)(text))
 )";
 
-// A relative entry would let the child load libraries from the user's current folder.
-VariableChanges without_relative_library_folders(const Machine& machine) {
-  Strings kept = words(machine.value_of("LD_LIBRARY_PATH"), ":;");
-  std::erase_if(kept, [&](const std::string& entry) { return !machine.path(entry).is_absolute(); });
-  return {{"LD_LIBRARY_PATH", kept.empty() ? std::nullopt : std::optional(join(kept, ":"))}};
-}
-
 }  // namespace
+
+VariableChanges LiveMachine::variables_for_child() const {
+  VariableChanges variables;
+  if (host_.launcher.kind != Launcher::Kind::Terminal) variables = variables_;
+  // With either of these, or a relative entry, it could load libraries from the user's folder.
+  variables.erase("LD_PRELOAD");
+  variables.erase("LD_AUDIT");
+  Strings kept = words(value_of("LD_LIBRARY_PATH"), ":;");
+  std::erase_if(kept, [&](const std::string& entry) { return !path(entry).is_absolute(); });
+  variables["LD_LIBRARY_PATH"] = kept.empty() ? std::nullopt : std::optional(join(kept, ":"));
+  return variables;
+}
 
 std::function<DriverAnswer()> LiveMachine::ask_driver(const DriverQuestion& question) const {
   Command command{.argv = {platform::own_executable().text(), std::string(kDriverProbeArgument),
                            question.cuda.text(), question.nvml.text()},
-                  .variables = without_relative_library_folders(*this),
+                  .variables = variables_for_child(),
                   .limit = time_limit_};
   command.variables["CUDA_CACHE_DISABLE"] = "1";  // or the driver may create ~/.nv
   if (!question.companion.empty()) command.variables["LD_PRELOAD"] = question.companion.text();
@@ -53,7 +58,7 @@ Result<PythonAnswer> LiveMachine::ask_python(const Path& interpreter) const {
   // In our own folder, since a pyenv shim chooses by it.
   const auto outcome =
       platform::run({.argv = {interpreter.text(), "-EsSB", "-c", kDescribeYourself},
-                     .variables = without_relative_library_folders(*this),
+                     .variables = variables_for_child(),
                      .limit = time_limit_});
   const std::string hint = "Name a working interpreter, or an environment's folder, with --python.";
   if (!outcome) return bad_input(outcome.error().message, hint);

@@ -2,14 +2,17 @@
 
 namespace gpuready {
 
-LiveMachine::LiveMachine(std::chrono::milliseconds time_limit, VariableChanges variables)
+LiveMachine::LiveMachine(std::chrono::milliseconds time_limit, const Launch& launch)
     : time_limit_(time_limit),
-      variables_(std::move(variables)),
       host_(platform::describe_host()),
-      current_folder_(platform::current_folder()) {}
+      current_folder_(launch.folder.empty() ? platform::current_folder() : launch.folder) {
+  host_.launcher = launch.launcher;
+  for (const auto& [name, value] : launch.variables)
+    variables_[host_.is_windows() ? upper(name) : name] = value;
+}
 
 std::optional<std::string> LiveMachine::variable(const std::string& name) const {
-  const auto laid_over = variables_.find(name);
+  const auto laid_over = variables_.find(is_windows() ? upper(name) : name);
   return laid_over == variables_.end() ? platform::variable(name) : laid_over->second;
 }
 

@@ -9,11 +9,18 @@
 
 namespace gpuready {
 
+// How a Python's start differs from ours.
+struct Launch {
+  VariableChanges variables;
+  Path folder;  // empty: ours
+  Launcher launcher;
+};
+
 // This computer. It remembers its answers, so make a new one after changing anything.
 class LiveMachine : public Machine {
  public:
-  // `time_limit` is for the driver and for Python. `variables` are laid over the real ones.
-  explicit LiveMachine(std::chrono::milliseconds time_limit, VariableChanges variables = {});
+  // `time_limit` is for the driver and for Python.
+  explicit LiveMachine(std::chrono::milliseconds time_limit, const Launch& launch = {});
 
   const Host& host() const override { return host_; }
   std::optional<std::string> variable(const std::string& name) const override;
@@ -56,6 +63,7 @@ class LiveMachine : public Machine {
   };
 
   const OpenBinary& open_binary(const Path& path) const;
+  VariableChanges variables_for_child() const;
 
   std::chrono::milliseconds time_limit_;
   VariableChanges variables_;

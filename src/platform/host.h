@@ -10,6 +10,15 @@
 
 namespace gpuready {
 
+// What starts the Python that is judged, and so where its variables come from.
+struct Launcher {
+  enum class Kind { Terminal, Kernel, Process, Notebook };
+
+  Kind kind = Kind::Terminal;
+  Path kernel_file;
+  Strings set_by_cells;
+};
+
 struct Host {
   PathFlavour path_flavour = PathFlavour::Posix;
   std::string architecture = "x86_64";  // as Python's platform.machine() spells it
@@ -18,6 +27,10 @@ struct Host {
   int processors = 0;    // that this process may use
   int memory_megabytes = 0;
   bool is_windows() const { return path_flavour == PathFlavour::Windows; }
+
+  Launcher launcher;
+  // Set where the GPU is only assumed: what --target was given, or nothing on a login node.
+  std::optional<std::string> assumed_gpu;
 
   // Windows alone.
   Path windows_folder;

@@ -55,6 +55,7 @@ Result<std::optional<Python>> take(const Machine& machine, Path path, std::strin
   if (!python) return failure_of(python);
   python->chosen_as = std::move(chosen_as);
   python->shell = machine.shell();
+  python->target = machine.host().assumed_gpu.value_or("");
   return std::move(*python);
 }
 
@@ -73,6 +74,11 @@ Result<std::optional<Python>> find_python(const Machine& machine,
       if (machine.exists(with_ending)) path = with_ending;
     }
     auto python = take(machine, path, "named with --python");
+    if (python && *python) (*python)->named_by_user = true;
+    return python;
+  }
+  if (const std::string own = machine.value_of("GPUREADY_PYTHON"); !own.empty()) {
+    auto python = take(machine, machine.absolute(own), "the one that runs gpuready");
     if (python && *python) (*python)->named_by_user = true;
     return python;
   }

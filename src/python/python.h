@@ -34,6 +34,7 @@ struct Python {
   std::vector<ImportFolder> import_path;
   Path program;  // what really runs: on Windows a venv's python.exe only starts its base's
   Shell shell = Shell::Posix;  // of the user who chose it
+  std::string target;          // that the user gave with --target
 
   // The folder that gpuready's files belong to. A system prefix is shared with everything else.
   const Path& root() const { return kind == Kind::System ? own_site : prefix; }
@@ -46,8 +47,9 @@ struct Python {
 Path interpreter_at(const Path& prefix, Python::Kind kind);
 Path standard_library_at(const Path& prefix, const Version& version);
 
-// `named` is an interpreter, a program on PATH or an environment's folder. Without it: the active
-// venv or conda environment, ./.venv, or the first Python on PATH; nullopt if there is none.
+// `named` is an interpreter, a program on PATH or an environment's folder. Without it: the one
+// behind `python -m gpuready`, the active venv or conda environment, ./.venv, or the first Python
+// on PATH; nullopt if there is none.
 Result<std::optional<Python>> find_python(const Machine& machine,
                                           const std::optional<std::string>& named);
 

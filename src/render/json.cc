@@ -34,6 +34,24 @@ void add_report(const Report& report, Json& json) {
     json["details"].push_back({{"title", section.title}, {"lines", section.lines}});
 }
 
+Json listing_json(const Listing& listing) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json list = Json::array();
+  for (const Listed& each : listing) {
+    list.push_back({{"kind", each.kind},
+                    {"name", each.name},
+                    {"path", each.path.text()},
+                    {"python", or_null(each.python)},
+                    {"python_version", or_null(each.python_version)},
+                    {"framework_version", or_null(each.framework_version)},
+                    {"verdict", name_of(each.verdict)},
+                    {"gpus_listed", each.gpus_listed ? Json(*each.gpus_listed) : Json()},
+                    {"code", or_null(each.code)},
+                    {"summary", each.summary}});
+  }
+  return list;
+}
+
 Json steps_json(const Steps& steps) {
   Json list = Json::array();
   for (const Step& step : steps) {
@@ -51,6 +69,7 @@ std::string answer_as_json(const Answer& answer) {
   if (answer.report || answer.error)
     add_report(answer.report.value_or(Report{.certain = false}), json);
   if (answer.steps) json["steps"] = steps_json(*answer.steps);
+  if (answer.listing) json["environments"] = listing_json(*answer.listing);
   if (answer.history) {
     json["history"] = Json::array();
     for (const Run& run : *answer.history) {

@@ -3,7 +3,7 @@
 
 #include "base/result.h"
 #include "findings/check.h"
-#include "findings/report.h"
+#include "findings/listing.h"
 #include "journal/run.h"
 #include "platform/process.h"
 
@@ -15,6 +15,7 @@ struct Answer {
   std::optional<Steps> steps;
   std::optional<std::vector<Run>> history;
   std::optional<VariableChanges> variables;
+  std::optional<Listing> listing;
   Checks checks;
   Strings requirements;
   Strings notes;

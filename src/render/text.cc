@@ -132,6 +132,25 @@ std::string history_as_text(const std::vector<Run>& runs) {
   return text;
 }
 
+std::string listing_as_text(const Listing& listing) {
+  if (listing.empty())
+    return "No environment was found. Name the folder that holds yours: gpuready list DIR\n";
+  constexpr std::size_t kWidestName = 44;
+  std::size_t width = 0;
+  for (const Listed& each : listing)
+    width = std::clamp(printable(each.name).size(), width, kWidestName);
+  const auto row = [&](const Strings& cells) {
+    return phrase("{:8}{:{}}  {:8}{:12}{}\n", cells[0], printable(cells[1]), width,
+                  printable(cells[2]), printable(cells[3]), printable(cells[4]));
+  };
+  std::string text = row({"Kind", "Name", "Python", "TensorFlow", "Verdict"});
+  for (const Listed& each : listing) {
+    text += row({each.kind, each.name, each.python_version,
+                 each.framework_version.empty() ? "-" : each.framework_version, each.summary});
+  }
+  return text + "\nFor a cause and its remedy: gpuready doctor --python NAME, or --kernel NAME\n";
+}
+
 std::string check_name_as_text(const std::string& name) { return phrase("{:15}", name); }
 
 std::string check_outcome_as_text(const Check& check, const TextStyle& style) {

@@ -4,7 +4,7 @@
 #include "base/quoting.h"
 #include "base/result.h"
 #include "findings/check.h"
-#include "findings/report.h"
+#include "findings/listing.h"
 #include "journal/run.h"
 
 namespace gpuready {
@@ -18,6 +18,7 @@ std::string report_as_text(const Report& report, const TextStyle& style);
 std::string paragraph_as_text(std::string_view text);
 std::string steps_as_text(const Steps& steps, Shell shell = Shell::Posix);
 std::string history_as_text(const std::vector<Run>& runs);
+std::string listing_as_text(const Listing& listing);
 std::string check_name_as_text(const std::string& name);
 std::string check_outcome_as_text(const Check& check, const TextStyle& style);
 std::string error_as_text(const Error& error, const TextStyle& style);

@@ -6,19 +6,11 @@
 
 #include "base/format.h"
 #include "base/quoting.h"
+#include "inquiry/kernels.h"
 #include "setup/destination.h"
 
 namespace gpuready {
 namespace {
-
-Path kernels_folder(const Machine& machine) {
-  if (const std::string own = machine.value_of("JUPYTER_DATA_DIR"); !own.empty())
-    return resolved_path(machine, own) / "kernels";
-  const Path named =
-      machine.path(machine.value_of(machine.is_windows() ? "APPDATA" : "XDG_DATA_HOME"));
-  const Path data = named.is_absolute() ? named : machine.home() / ".local/share";
-  return data.is_absolute() ? resolved_path(machine, data.text()) / "jupyter/kernels" : Path();
-}
 
 bool is_kernel_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 && name[0] != '.' &&
@@ -34,8 +26,8 @@ Result<OutsideSteps> kernel_steps(const Machine& machine, const std::string& nam
     return bad_input(phrase("Jupyter does not take {} as a kernel's name", shell_word(name)),
                      "Use up to 100 letters, digits, dots, dashes and underscores.");
   }
-  if (kernels_folder(machine).empty()) return bad_input("--kernel needs HOME to be set");
-  const Path file = kernels_folder(machine) / lower(name) / "kernel.json";
+  if (users_kernels_folder(machine).empty()) return bad_input("--kernel needs HOME to be set");
+  const Path file = users_kernels_folder(machine) / lower(name) / "kernel.json";
   const std::string& python = interpreter.text();
   std::string text;
   try {

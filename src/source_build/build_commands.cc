@@ -16,7 +16,9 @@ bool is_start_up_option(std::string_view argument) {
 
 std::optional<Path> named_output(const Machine& machine, const BuildRequest& request) {
   std::optional<Path> named;
-  for (std::string_view argument : request.wishes.bazel_arguments) {
+  Strings arguments = words(machine.text(machine.home() / ".bazelrc"));
+  append(arguments, request.wishes.bazel_arguments);
+  for (std::string_view argument : arguments) {
     if (consume(argument, "--output_user_root=") || consume(argument, "--output_base="))
       named =
           argument.starts_with('~') ? machine.typed_path(argument) : request.tree.root / argument;
@@ -37,24 +39,39 @@ Path bazel_output_root(const Machine& machine, const BuildRequest& request) {
   return named_output(machine, request).value_or(usual);
 }
 
-std::optional<int> take_jobs(Strings& bazel_arguments) {
-  std::optional<int> jobs;
-  Strings others;
-  for (std::size_t index = 0; index < bazel_arguments.size(); ++index) {
-    std::string_view word = bazel_arguments[index];
-    const bool is_apart = (word == "--jobs" || word == "-j") && index + 1 < bazel_arguments.size();
-    const auto number = is_apart                   ? to_int(bazel_arguments[index + 1])
-                        : consume(word, "--jobs=") ? to_int(word)
-                                                   : std::nullopt;
-    if (number > 0) {
-      jobs = number;
-      index += is_apart ? 1 : 0;
+Strings with_values_joined(const Strings& bazel_arguments) {
+  Strings joined;
+  for (const std::string& word : bazel_arguments) {
+    const std::string flag = joined.empty() ? "" : joined.back();
+    const bool wants_value = flag == "-j" || flag == "--jobs" || flag.ends_with("_header") ||
+                             (is_start_up_option(flag) && !flag.starts_with("--no"));
+    if (wants_value && !contains(flag, "=")) {
+      joined.back() = phrase("{}={}", flag == "-j" ? "--jobs" : flag, word);
     } else {
-      others.push_back(bazel_arguments[index]);
+      joined.push_back(word);
     }
   }
-  bazel_arguments = others;
+  return joined;
+}
+
+std::optional<int> take_jobs(Strings& bazel_arguments) {
+  std::optional<int> jobs;
+  std::erase_if(bazel_arguments, [&](std::string_view word) {
+    const auto number = consume(word, "--jobs=") ? to_int(word) : std::nullopt;
+    if (number > 0) jobs = number;
+    return number > 0;
+  });
   return jobs;
+}
+
+Strings without_credentials(Strings argv) {
+  for (std::string& word : argv) {
+    const std::string_view authority = before(after(word, "://"), "/");
+    if (contains(authority, "@"))
+      word = replace_all(word, authority.substr(0, authority.rfind('@')), "...");
+    if (before(word, "=").ends_with("_header")) word = phrase("{}=...", before(word, "="));
+  }
+  return argv;
 }
 
 BuildCommands::BuildCommands(const Machine& machine, const BuildRequest& request,
@@ -132,7 +149,8 @@ Command BuildCommands::compile(int jobs) const {
   const SourceLayout& layout = request_.tree.layout;
   Strings argv = bazel("build");
   // configure has switched CUDA on.
-  append(argv, {"--config=opt", phrase("--jobs={}", jobs), "--curses=no", "--color=no"});
+  append(argv, {"--config=opt", "--curses=no", "--color=no"});
+  if (jobs > 0) argv.push_back(phrase("--jobs={}", jobs));
   if (machine_.is_windows()) argv.emplace_back("--define=no_tensorflow_py_deps=true");
   if (layout.downloads_python) {
     for (const char* name : {"TF_PYTHON_VERSION", "HERMETIC_PYTHON_VERSION"})

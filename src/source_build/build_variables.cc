@@ -1,6 +1,7 @@
 #include "source_build/build_variables.h"
 
 #include "base/lists.h"
+#include "source_build/toolkit_files.h"
 
 namespace gpuready {
 namespace {
@@ -36,6 +37,8 @@ Paths search_path(const Machine& machine, const BuildRequest& request, const Bui
                      machine.host().system_folder(), machine.host().windows_folder});
   } else {
     append(folders, {machine.path("/usr/bin"), machine.path("/bin")});
+    // npm's Bazelisk starts the node that lies beside it.
+    if (survey.bazel.is_bazelisk) folders.push_back(survey.bazel.program.parent());
   }
   for (const Path& program : survey.programs) folders.push_back(program.parent());
   return folders;
@@ -57,6 +60,17 @@ Paths library_path(const Machine& machine, const BuildRequest& request, const Bu
 }
 
 Path local_view(const BuildRequest& request, const char* name) { return request.work / name; }
+
+void link_each_in(const Machine& machine, const Paths& folders, const Path& view,
+                  std::vector<Link>& links) {
+  Strings linked;
+  for (const Path& folder : folders) {
+    for (const std::string& name : machine.list(folder)) {
+      if (!has(linked, name)) links.push_back({view / name, folder / name});
+      linked.push_back(name);
+    }
+  }
+}
 
 void add_hermetic_cuda(const BuildRequest& request, const Toolkit& toolkit,
                        VariableChanges& variables) {
@@ -165,10 +179,11 @@ std::vector<Link> links_for(const Machine& machine, const BuildRequest& request,
   // A hermetic tree wants lib/ and include/ at the top, as neither NVIDIA nor conda has them.
   const Toolkit& toolkit = survey.toolkit;
   if (const Path view = local_view(request, "cuda"); !toolkit.root.empty()) {
-    append(links, {{view / "bin", toolkit.root / "bin"},
-                   {view / "nvvm", toolkit.root / "nvvm"},
-                   {view / "include", toolkit.headers},
-                   {view / "lib", toolkit.libraries}});
+    append(links, {{view / "bin", toolkit.root / "bin"}, {view / "nvvm", toolkit.root / "nvvm"}});
+    // NVIDIA's own installer keeps CUPTI apart.
+    const ToolkitFiles files(machine, toolkit.prefixes);
+    link_each_in(machine, {toolkit.headers, files.header("cupti.h")}, view / "include", links);
+    link_each_in(machine, {toolkit.libraries, files.library("cupti")}, view / "lib", links);
   }
   if (const Path view = local_view(request, "cudnn"); !toolkit.cudnn_prefix.empty())
     append(links,

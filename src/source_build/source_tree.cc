@@ -147,6 +147,9 @@ Result<SourceTree> read_source_tree(const Machine& machine, const Path& root) {
   tree.layout = {.downloads_python = !tree.pythons.empty(),
                  .has_wheel_rule = contains(machine.text(rules), "name = \"wheel\""),
                  .is_hermetic = contains(configure, "HERMETIC_CUDA_VERSION")};
+  const std::string rule = machine.text(root / kPackageFolder / "utils/tf_wheel.bzl");
+  tree.layout.packs_without_path =
+      tree.layout.has_wheel_rule && !rule.empty() && !contains(rule, "use_default_shell_env");
   if (tree.layout.is_hermetic) tree.cudas = read_cudas(machine, root);
   return new_enough(std::move(tree));
 }

@@ -84,6 +84,7 @@ BuildSurvey survey_build(const Machine& machine, const BuildRequest& request, co
   survey_bazel(surveyor);
   survey_toolkit(surveyor);
   (machine.is_windows() ? survey_windows_tools : survey_compiler)(surveyor);
+  survey_source(surveyor);
   survey_machine(surveyor);
   std::ranges::stable_sort(surveyor.found.findings, {}, &Finding::severity);
   return surveyor.found;
@@ -122,7 +123,7 @@ std::string survey_as_table(const Machine& machine, const BuildRequest& request,
       survey.compiler.program);
   if (!request.capabilities.empty())
     table += phrase("{:10}{}\n", "GPU code", capabilities_as_text(request.capabilities));
-  return table + phrase("{:10}{}\n", "Jobs", survey.jobs);
+  return table + (survey.jobs == 0 ? "" : phrase("{:10}{}\n", "Jobs", survey.jobs));
 }
 
 }  // namespace gpuready

@@ -87,7 +87,7 @@ struct BuildSurvey {
   WindowsTools windows;
   Version python;
   Paths programs;  // others that the build runs
-  int jobs = 1;
+  int jobs = 1;    // 0 leaves it to Bazel
 
   Strings to_install;  // conda's packages, for what the toolchain lacks
 };

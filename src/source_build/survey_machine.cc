@@ -48,6 +48,7 @@ void check_memory(Surveyor& surveyor) {
       first_where(surveyor.request.wishes.bazel_arguments, [](const std::string& each) {
         return each.starts_with("--remote_executor");
       }) != nullptr;
+  if (is_remote) surveyor.found.jobs = surveyor.request.jobs.value_or(0);
   if (memory == 0 || memory >= kAdvisedMemory || is_remote) return;
   surveyor.report(
       {.code = "build-out-of-memory",

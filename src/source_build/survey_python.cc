@@ -71,18 +71,24 @@ void check_programs(Surveyor& surveyor) {
       surveyor.machine.is_windows() ? Strings{"git"} : programs_for_build(surveyor.tree().version);
   if (!surveyor.tree().is_fetched || !surveyor.tree().commit.empty()) add_once(names, "git");
   for (const std::string& name : names) {
-    const Paths programs = surveyor.programs_named(name);
+    const bool has_to_be_systems = name == "patchelf" && surveyor.tree().layout.packs_without_path;
+    Paths programs = has_to_be_systems ? Paths{Path("/usr/bin") / name, Path("/bin") / name}
+                                       : surveyor.programs_named(name);
+    std::erase_if(programs, [&](const Path& each) { return !surveyor.machine.is_file(each); });
     if (!programs.empty()) {
       surveyor.found.programs.push_back(programs.front());
       continue;
     }
-    surveyor.lack({.code = "build-python-deps",
-                   .summary = phrase("The build runs {}, which is not on PATH.", name),
-                   .subjects = {name},
-                   .remedy = surveyor.machine.is_windows()
-                                 ? "Install it:\n  winget install Git.Git"
-                                 : "Install it. On Debian and Ubuntu:\n  sudo apt install " + name},
-                  {name});
+    surveyor.lack(
+        {.code = "build-python-deps",
+         .summary =
+             phrase("The build runs {}, which is not {}.", name,
+                    has_to_be_systems ? "in /usr/bin, where alone this release looks" : "on PATH"),
+         .subjects = {name},
+         .remedy = surveyor.machine.is_windows()
+                       ? "Install it:\n  winget install Git.Git"
+                       : "Install it. On Debian and Ubuntu:\n  sudo apt install " + name},
+        has_to_be_systems ? Strings() : Strings{name});
   }
 }
 

@@ -39,18 +39,19 @@ class ToolkitSurvey {
     if (!wished.known() || wished == toolkit_.cuda.first(wished.size())) return;
     Version offered;
     Strings names;
-    for (const Version& each : tree_.cudas) {
+    for (const Version& each : tree_.cudas.empty() ? usual_cuda_downloads() : tree_.cudas) {
       if (each.first(wished.size()) == wished) offered = std::max(offered, each);
       names.push_back(each.text());
     }
-    toolkit_.cuda = offered.known()
-                        ? offered
-                        : Version{wished.major_number(), wished.minor_number(), wished.number(2)};
-    if (offered.known() || names.empty()) return;
+    toolkit_.cuda = offered.known() ? offered : wished;
+    if (offered.known()) return;
+    const bool is_certain = !tree_.cudas.empty();
     surveyor_.report({.code = "build-cuda-not-found",
-                      .summary = phrase("This source cannot download CUDA {}.", wished.text()),
+                      .severity = is_certain ? Severity::Error : Severity::Warning,
+                      .summary = phrase("This source {} download CUDA {}.",
+                                        is_certain ? "cannot" : "may be unable to", wished.text()),
                       .subjects = {wished.text()},
-                      .evidence = {phrase("It knows {}.", join(names, ", "))},
+                      .evidence = {phrase("These are known: {}.", join(names, ", "))},
                       .remedy = "Name one of those with --cuda, or the folder of a toolkit."});
   }
 
@@ -79,9 +80,7 @@ class ToolkitSurvey {
     Strings missing;
     for (const std::string& name :
          {machine_.program_name("bin/nvcc"), std::string("nvvm/libdevice/libdevice.10.bc")}) {
-      const bool is_debians =
-          name.starts_with("nvvm") && machine_.is_folder(root / "lib/cuda/nvvm");
-      if (!machine_.is_file(root / name) && !is_debians) missing.push_back(name);
+      if (!machine_.is_file(root / name)) missing.push_back(name);
     }
     for (const auto& [stem, header] : {std::pair("cudart", "cuda.h"),
                                        {"cublas", "cublas_api.h"},

@@ -92,8 +92,17 @@ void find_toolset(Surveyor& surveyor) {
   const VersionRange allowed = cuda.known() ? compilers_for_nvcc(cuda).msvc : VersionRange();
   const Path named = surveyor.machine.path(surveyor.request.wishes.host_compiler);
   Finding finding{.code = "build-msvc-version"};
+  bool has_vcpkg = false;
   for (const Toolset& toolset : toolsets(surveyor.machine)) {
     if (!named.empty() && !surveyor.machine.same_file(named, toolset.compiler.program)) continue;
+    // bazelbuild/bazel#18592
+    if (surveyor.machine.exists(toolset.visual_cpp / "vcpkg") &&
+        surveyor.found.bazel.version < Version{6, 3}) {
+      has_vcpkg = true;
+      add_once(finding.subjects, "vcpkg");
+      add_once(finding.evidence, phrase("{} has vcpkg in it.", surveyor.show(toolset.visual_cpp)));
+      continue;
+    }
     if (allowed.allows(toolset.compiler.version)) {
       surveyor.found.compiler = toolset.compiler;
       surveyor.found.windows.visual_cpp = toolset.visual_cpp;
@@ -111,6 +120,10 @@ void find_toolset(Surveyor& surveyor) {
       "{}add \"Desktop development with C++\", and under \"Individual components\" the x64 build "
       "tools of {}. For a Visual Studio in an unusual place, name its VC folder in BAZEL_VC.",
       kInstaller, allowed.allows({14, 29}) ? "MSVC v142 (14.29)" : "MSVC v141 (14.16)");
+  if (has_vcpkg) {
+    finding.summary = "This Bazel does not recognise a Visual C++ that has vcpkg in its folder.";
+    finding.remedy += " Then untick \"vcpkg package manager\" there.";
+  }
   surveyor.report(finding);
 }
 

@@ -30,6 +30,7 @@ void survey_bazel(Surveyor& surveyor);
 void survey_toolkit(Surveyor& surveyor);
 void survey_compiler(Surveyor& surveyor);
 void survey_windows_tools(Surveyor& surveyor);
+void survey_source(Surveyor& surveyor);
 void survey_machine(Surveyor& surveyor);
 
 // The line of a failed program's output that says most.

@@ -7,11 +7,13 @@
 
 namespace gpuready {
 
-std::optional<Path> wheel_among(const Machine& machine, const Path& folder, const Version& python) {
+std::optional<Path> wheel_among(const Machine& machine, const Path& folder, const Version& release,
+                                const Version& python) {
   std::optional<Path> found;
   for (const std::string& file : machine.list(folder)) {
     const auto name = WheelName::parse(file);
-    if (name && (!found || name->python == python)) found = folder / file;
+    if (name && name->version.first(3) == release.first(3) && (!found || name->python == python))
+      found = folder / file;
   }
   return found;
 }

@@ -6,8 +6,10 @@
 
 namespace gpuready {
 
-// Of the wheels in that folder, the one for the build's Python, or else any.
-std::optional<Path> wheel_among(const Machine& machine, const Path& folder, const Version& python);
+// Of that release's wheels, the one for the build's Python, or else any. Earlier builds leave
+// theirs.
+std::optional<Path> wheel_among(const Machine& machine, const Path& folder, const Version& release,
+                                const Version& python);
 
 // `unpacked` holds the files that describe the wheel's build.
 Findings check_wheel(const Machine& machine, const Path& wheel, const Path& unpacked,

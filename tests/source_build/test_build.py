@@ -180,29 +180,27 @@ def test_a_killed_compiler_leads_to_a_finished_build(make_workshop, toolkit):
 @pytest.mark.full
 def test_ctrl_c_stops_bazel_and_a_rerun_resumes(make_workshop, toolkit):
     shop = make_workshop().prepare("2.17.0", toolkit)
-    # Bazel writes down what it has built at most every three seconds.
-    held = shop.home / "held.h"
-    os.mkfifo(held)
-    trees.write(shop.tree_root / LATE.replace("late", "early"), f'#include "{held}"\n')
-    build, _ = shop.start_and_block("--jobs", "2")
-    time.sleep(4)
-    with held.open("w"):
-        trees.write(shop.home / "empty.h").replace(held)
-    early = shop.tree_root / "bazel-bin/tensorflow/tools/pip_package/early.so"
-    log = shop.home / "tf-wheel/build.log"
-    while not (made := list(shop.home.glob(".cache/bazel/*/*/execroot/*/bazel-out/**/early.so"))):
+    # Bazel writes down what it has built only every few seconds, so there is a chain of slow steps.
+    with (shop.tree_root / "BUILD").open("a") as rules:
+        for step in range(9):
+            before = [f"{step - 1}.txt"] * (step > 0)
+            rules.write(f'genrule(name="s{step}", srcs={before}, outs=["{step}.txt"], ')
+            rules.write('cmd="sleep 1; touch $@")\n')
+    words = ["--jobs", "2", "--", "//:s8"]
+    build, _ = shop.start_and_block(*words)
+    while not (made := list(shop.home.glob(".cache/bazel/*/*/execroot/*/bazel-out/*/bin/8.txt"))):
         time.sleep(0.1)
-    time.sleep(2)
-    compiled_at = made[0].stat().st_mtime_ns
+    first = made[0].with_name("0.txt")
+    compiled_at = first.stat().st_mtime_ns
     build.send_signal(signal.SIGINT)
     out, _ = build.communicate(timeout=120)
     assert (build.returncode, json.loads(out)["error"]["message"]) == (3, "interrupted")
     assert shop.processes() == {}
 
     shop.open_gate()
-    assert shop.build()["status"] == 0
-    assert early.stat().st_mtime_ns == compiled_at
-    assert log.read_text().count("configure.py") == 2
+    assert shop.build(*words)["status"] == 0
+    assert first.stat().st_mtime_ns == compiled_at
+    assert (shop.home / "tf-wheel/build.log").read_text().count("configure.py") == 2
 
 
 @pytest.mark.full

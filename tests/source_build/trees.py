@@ -11,7 +11,8 @@ load("@settings//:settings.bzl", "SETTINGS")
 load("//:rules.bzl", "kernel", "package")
 kernel(name = "early", src = "early.cu", settings = SETTINGS)
 kernel(name = "late", src = "late.cu", settings = SETTINGS)
-package(name = "{target}", kernels = [":early", ":late"], settings = SETTINGS, version = "{version}")
+package(name = "{target}", kernels = [":early", ":late"],
+        settings = SETTINGS, version = "{version}")
 """
 HEADERS = {
     "cublas_api.h": "CUBLAS_VER_",

@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "journal/setup_record.h"
 #include "source_build/build_recipe.h"
+#include "source_build/build_variables.h"
 #include "source_build/progress.h"
 #include "source_build/wheel_check.h"
 #include "support/fixtures.h"
@@ -30,7 +31,7 @@ TEST(BuildPlan, OurCudaSettingsFollowEveryConfigAndTheUsersArgumentsFollowThose)
   EXPECT_TRUE(contains(line,
                        "--config=mine --config=nvcc_clang --config=cuda_wheel "
                        "--repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=12.0 "
-                       "--repo_env=HERMETIC_CUDA_VERSION=12.8.0 -k "))
+                       "--repo_env=HERMETIC_CUDA_VERSION=12.8.1 -k "))
       << line;
 }
 
@@ -42,9 +43,34 @@ TEST(BuildPlan, OnlyNativeTiesTheWheelToThisProcessor) {
 }
 
 TEST(BuildPlan, JobsAreTakenOutOfBazelsArguments) {
-  Strings arguments = {"-k", "-j", "200", "--jobs=auto"};
+  Strings arguments = with_values_joined({"-k", "-j", "200", "--jobs=auto", "--output_base", "/o"});
   EXPECT_EQ(take_jobs(arguments), 200);
-  EXPECT_EQ(arguments, (Strings{"-k", "--jobs=auto"}));
+  EXPECT_EQ(arguments, (Strings{"-k", "--jobs=auto", "--output_base=/o"}));
+}
+
+TEST(BuildPlan, CredentialsAreNotShown) {
+  EXPECT_EQ(without_credentials({"--remote_header=key=1", "--remote_cache=https://a:b@host/x"}),
+            (Strings{"--remote_header=...", "--remote_cache=https://...@host/x"}));
+}
+
+TEST(BuildPlan, AnEarlierBuildsWheelIsPassedOver) {
+  MemoryMachine machine;
+  for (const char* name :
+       {"2.19.0.dev0-cp311-cp311", "2.19.0.dev0-cp39-cp39", "2.19.1-cp311-cp311"})
+    machine.write(phrase("/w/tensorflow-{}-linux_x86_64.whl", name));
+  EXPECT_EQ(wheel_among(machine, Path("/w"), {2, 19, 0}, {3, 11}).value().name(),
+            "tensorflow-2.19.0.dev0-cp311-cp311-linux_x86_64.whl");
+}
+
+TEST(BuildPlan, AHermeticTreeFindsCuptiAmongTheRest) {
+  Workshop shop("2.18.0");
+  const Path root = shop.request.cuda_folder = Path("/usr/local/cuda-12.3");
+  shop.machine->remove((root / "include/cupti.h").text());
+  shop.machine->write((root / "extras/CUPTI/include/cupti.h").text());
+  const BuildSurvey survey = shop.survey();
+  EXPECT_TRUE(
+      has(links_for(*shop.machine, shop.request, survey),
+          Link{shop.request.work / "cuda/include/cupti.h", root / "extras/CUPTI/include/cupti.h"}));
 }
 
 TEST(BuildPlan, Capabilities) {

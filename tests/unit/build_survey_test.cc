@@ -158,6 +158,40 @@ TEST(BuildSurvey, PythonItsPackagesAndItsHeader) {
   EXPECT_EQ(shop.faults().at(0), "python-unsupported: 3.11");
 }
 
+TEST(BuildSurvey, SomeWheelRulesSeeOnlyTheSystemsPatchelf) {
+  Workshop shop("2.17.0");
+  shop.machine->remove("/usr/bin/patchelf");
+  shop.add_program("/venv/bin/patchelf");
+  const std::string rule = "/src/tensorflow/tools/pip_package/utils/tf_wheel.bzl";
+  shop.machine->write(rule, "ctx.actions.run(use_default_shell_env = True)");
+  EXPECT_EQ(shop.faults(), Strings());
+  shop.machine->write(rule, "ctx.actions.run()");
+  EXPECT_EQ(shop.faults(), Strings{"build-python-deps: patchelf"});
+}
+
+TEST(BuildSurvey, KnownFlawsOfTheSource) {
+  Workshop shop("1.15.4");
+  shop.add_toolkit("/usr/local/cuda-10.2", {10, 2});
+  shop.machine->facts.glibc = {2, 31};
+  shop.request.wishes.configs = {"typo"};
+  const std::string nccl = "third_party/nccl/build_defs.bzl.tpl";
+  shop.machine->write("/src/" + nccl, "\"--bin2c-path=%s\"");
+  for (const std::string& fault :
+       Strings{"build-source-flaw: " + nccl, "warning build-source-flaw: tensorflow/workspace.bzl",
+               "warning build-option-unknown: typo"})
+    EXPECT_TRUE(has(shop.faults(), fault)) << fault;
+  shop.machine->write("/src/" + nccl);
+  EXPECT_FALSE(has(shop.faults(), "build-source-flaw: " + nccl));
+}
+
+TEST(BuildSurvey, AnOldBazelTripsOnVcpkg) {
+  Workshop shop = Workshop::on_windows();
+  shop.machine->write("C:/src/.bazelversion", "5.1.1");
+  shop.add_program("C:/tools/bazel.exe", "bazel 5.1.1");
+  shop.machine->add_folder("C:/Program Files/Microsoft Visual Studio/2019/Community/VC/vcpkg");
+  EXPECT_EQ(shop.faults(), Strings{"build-msvc-version: vcpkg"});
+}
+
 TEST(BuildSurvey, JobsFitTheMemoryOfTheContainer) {
   Workshop shop;
   EXPECT_EQ(shop.survey().jobs, 10);
@@ -167,6 +201,7 @@ TEST(BuildSurvey, JobsFitTheMemoryOfTheContainer) {
   EXPECT_EQ(shop.survey().jobs, 2);
   EXPECT_EQ(shop.faults(), Strings{"warning build-out-of-memory: memory"});
   shop.request.wishes.bazel_arguments = {"--remote_executor=grpc://builds"};
+  EXPECT_EQ(shop.survey().jobs, 0);
   EXPECT_EQ(shop.faults(), Strings());
 }
 

@@ -1,0 +1,22 @@
+"""gpuready from Python, and in notebooks. The work is done by the `gpuready` program."""
+
+import os
+import sys
+from typing import Union
+
+from ._program import Error, ask
+from ._report import Finding, Report
+
+__all__ = ["Error", "Finding", "Report", "doctor", "explain"]
+
+
+def doctor(verbose: bool = False) -> Report:
+    """Judges this very Python, with the variables that its cells have set."""
+    arguments = ["doctor", "--python", sys.executable, "--pid", str(os.getpid()), "--in-notebook"]
+    return Report(ask(arguments + ["--verbose"] * verbose))
+
+
+def explain(text: Union[str, bytes]) -> Report:
+    """Says which line of a log matters."""
+    log = text.encode("utf-8", "replace") if isinstance(text, str) else text
+    return Report(ask(["explain", "-"], log))

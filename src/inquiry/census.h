@@ -1,0 +1,15 @@
+// `list`: every environment and kernel, judged side by side.
+#pragma once
+
+#include "findings/listing.h"
+#include "machine/live_machine.h"
+
+namespace gpuready {
+
+// Gives a new view of the machine each time, and may be called from any thread.
+using MachineMaker = std::function<std::unique_ptr<Machine>(const Launch&)>;
+
+// The driver is asked once, and again only for a kernel or environment that would see another.
+Listing take_census(const MachineMaker& make, const Paths& projects);
+
+}  // namespace gpuready

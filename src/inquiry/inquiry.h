@@ -1,0 +1,20 @@
+// What doctor is asked, and its answer. The same on a live machine and on a recording of one.
+#pragma once
+
+#include "findings/report.h"
+#include "machine/machine.h"
+
+namespace gpuready {
+
+struct Inquiry {
+  std::optional<std::string> python;
+  std::string chosen_as;  // where that is not "named with --python"
+  std::optional<std::string> target;
+  Strings ignored;
+  Strings remarks;
+  bool with_details = false;
+};
+
+Result<Report> answer_inquiry(const Machine& machine, const Inquiry& inquiry);
+
+}  // namespace gpuready

@@ -1,0 +1,133 @@
+#include "inquiry/kernels.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/lists.h"
+#include "base/utf16.h"
+#include "journal/setup_record.h"
+#include "python/python.h"
+
+namespace gpuready {
+namespace {
+
+// Those of the Jupyter that the user would start.
+Paths own_prefixes(const Machine& machine) {
+  Paths prefixes;
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (!machine.value_of(name).empty())
+      prefixes.push_back(machine.absolute(machine.value_of(name)));
+  }
+  if (const auto jupyter = machine.find_program("jupyter"))
+    prefixes.push_back(machine.real_path(*jupyter).value_or(*jupyter).parent().parent());
+  return prefixes;
+}
+
+// As Python's string.Template does it: a name that is not set stays as it is.
+std::string with_variables(const Machine& machine, std::string_view text) {
+  std::string result;
+  while (contains(text, "$")) {
+    result += before(text, "$");
+    text = after(text, "$");
+    std::string_view rest = text;
+    const bool is_braced = consume(rest, "{");
+    const std::string name(rest.begin(), std::ranges::find_if_not(rest, is_word_character));
+    rest.remove_prefix(name.size());
+    const auto value =
+        name.empty() || (is_braced && !consume(rest, "}")) ? std::nullopt : machine.variable(name);
+    result += value.value_or("$");
+    if (value) text = rest;
+    if (!value && name.empty()) consume(text, "$");
+  }
+  return result.append(text);
+}
+
+// Jupyter starts a bare `python` with its own interpreter.
+std::string interpreter_for(const Machine& machine, const KernelFile& kernel,
+                            const std::string& program) {
+  if (program != "python" && !program.starts_with("python3")) return program;
+  const Path folder = kernel.path.parent().parent().parent().parent();
+  Paths prefixes = own_prefixes(machine);
+  if (folder.name() == "share") prefixes.insert(prefixes.begin(), folder.parent());
+  for (const Path& prefix : prefixes) {
+    if (machine.is_file(prefix / "pyvenv.cfg") || machine.is_folder(prefix / "conda-meta"))
+      return prefix.text();
+  }
+  return machine.find_program(program) ? program : "python3";
+}
+
+}  // namespace
+
+Path users_kernels_folder(const Machine& machine) {
+  if (const std::string own = machine.value_of("JUPYTER_DATA_DIR"); !own.empty())
+    return resolved_path(machine, own) / "kernels";
+  const Path named =
+      machine.path(machine.value_of(machine.is_windows() ? "APPDATA" : "XDG_DATA_HOME"));
+  const Path data = named.is_absolute() ? named : machine.home() / ".local/share";
+  return data.is_absolute() ? resolved_path(machine, data.text()) / "jupyter/kernels" : Path();
+}
+
+std::vector<KernelFile> find_kernels(const Machine& machine) {
+  Paths folders;
+  for (const Path& folder : machine.folders_in("JUPYTER_PATH"))
+    folders.push_back(folder / "kernels");
+  for (const Path& prefix : own_prefixes(machine))
+    folders.push_back(prefix / "share/jupyter/kernels");
+  folders.push_back(users_kernels_folder(machine));
+  for (const std::string& shared : machine.is_windows() ? Strings{machine.value_of("PROGRAMDATA")}
+                                                        : Strings{"/usr/local/share", "/usr/share"})
+    folders.push_back(machine.path(shared) / "jupyter/kernels");
+
+  std::vector<KernelFile> kernels;
+  for (const Path& folder : folders) {
+    for (const std::string& name : folder.is_absolute() ? machine.list(folder) : Strings()) {
+      const KernelFile kernel{lower(name), folder / name / "kernel.json"};
+      if (machine.is_file(kernel.path) &&
+          std::ranges::find(kernels, kernel.name, &KernelFile::name) == kernels.end())
+        kernels.push_back(kernel);
+    }
+  }
+  return kernels;
+}
+
+Result<std::optional<Start>> read_kernel(const Machine& machine, const KernelFile& kernel) {
+  const auto json = nlohmann::json::parse(as_utf8(machine.text(kernel.path)), nullptr, false);
+  Start start{.launch = {.launcher = {Launcher::Kind::Kernel, kernel.path}}};
+  try {
+    if (!lower(json.value("language", "python")).starts_with("python")) return std::nullopt;
+    start.python = interpreter_for(machine, kernel, json.at("argv").at(0).get<std::string>());
+    for (const auto& [name, value] : json.contains("env")
+                                         ? json.at("env").get_ref<const nlohmann::json::object_t&>()
+                                         : nlohmann::json::object_t())
+      start.launch.variables[name] = with_variables(machine, value.get<std::string>());
+  } catch (const nlohmann::json::exception&) {
+    return bad_input(
+        phrase("{} is damaged: it has to be JSON, with argv a list of texts and each "
+               "value in env a text",
+               machine.show(kernel.path)));
+  }
+  const Path program = machine.path(start.python);
+  if (!machine.is_folder(program) && !contains(lower(program.name()), "python")) {
+    return bad_input(
+        phrase("the kernel {} starts Python through {}, so only running it shows which",
+               kernel.name, program.name()),
+        "In a cell of that kernel, run:\n  import gpuready; gpuready.doctor()");
+  }
+  return start;
+}
+
+Result<Start> start_of_kernel(const Machine& machine, const std::string& name) {
+  Strings names;
+  for (const KernelFile& kernel : find_kernels(machine)) {
+    names.push_back(kernel.name);
+    if (kernel.name != lower(name)) continue;
+    const auto start = read_kernel(machine, kernel);
+    if (!start) return failure_of(start);
+    if (!*start) return bad_input(phrase("the kernel {} is not for Python", name));
+    return **start;
+  }
+  return bad_input(phrase("Jupyter has no kernel called {}", name),
+                   names.empty() ? "None was found. Activate the environment that holds Jupyter."
+                                 : "These were found: " + join(names, ", "));
+}
+
+}  // namespace gpuready

@@ -1,0 +1,64 @@
+#include "inquiry/running.h"
+
+#include "base/lists.h"
+#include "python/python.h"
+
+namespace gpuready {
+namespace {
+
+// The loader and Python read these once, as the process starts.
+const Strings kReadAtStart = {"LD_LIBRARY_PATH", "LD_PRELOAD",       "PYTHONPATH",
+                              "PYTHONHOME",      "PYTHONNOUSERSITE", "PYTHONUSERBASE"};
+
+std::optional<std::string> value_in(const Variables& variables, const std::string& name) {
+  const auto found = variables.find(name);
+  return found == variables.end() ? std::nullopt : std::optional(found->second);
+}
+
+// The system knows only the program behind a venv's link, and the name that it was started by.
+Path interpreter_of(const Machine& machine, const RunningProcess& process) {
+  if (const auto venvs = value_in(process.variables, "__PYVENV_LAUNCHER__"))
+    return machine.path(*venvs);
+  Paths guesses;
+  const Path called = machine.path(process.called);
+  if (called.name() != process.called) guesses.push_back(process.folder / process.called);
+  for (const std::string& entry :
+       machine.entries_in(value_in(process.variables, "PATH").value_or("")))
+    guesses.push_back(process.folder / entry / called.name());
+  // A program may have given itself another name.
+  if (const auto venv = value_in(process.variables, "VIRTUAL_ENV"))
+    guesses.push_back(interpreter_at(machine.path(*venv), Python::Kind::Venv));
+  const Path* right = first_where(
+      guesses, [&](const Path& each) { return machine.same_file(each, process.program); });
+  return right == nullptr ? process.program : *right;
+}
+
+}  // namespace
+
+Result<Start> start_of_process(const Machine& machine, const RunningProcess& process,
+                               const Variables& ours) {
+  if (!contains(lower(process.program.name()), "python"))
+    return bad_input(phrase("that process is {}, not a Python", machine.show(process.program)));
+  Start start{interpreter_of(machine, process).text(),
+              {.folder = process.folder, .launcher = {Launcher::Kind::Process}}};
+  for (const auto& [name, value] : ours) start.launch.variables[name] = std::nullopt;
+  for (const auto& [name, value] : process.variables) start.launch.variables[name] = value;
+  return start;
+}
+
+Launch launch_of_notebook(const RunningProcess& kernel, const Variables& ours, Strings& remarks) {
+  Launch launch{.launcher = {Launcher::Kind::Notebook}};
+  for (const std::string& name : kReadAtStart) {
+    launch.variables[name] = value_in(kernel.variables, name);
+    if (value_in(ours, name) == launch.variables[name]) continue;
+    remarks.push_back(phrase(
+        "A cell has changed {}, to no effect: it is read only when the kernel starts.", name));
+  }
+  for (const auto& [name, value] : ours) {
+    if (!has(kReadAtStart, name) && value_in(kernel.variables, name) != value)
+      launch.launcher.set_by_cells.push_back(name);
+  }
+  return launch;
+}
+
+}  // namespace gpuready

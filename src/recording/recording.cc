@@ -1,0 +1,170 @@
+#include "recording/recording.h"
+
+#include "base/format.h"
+#include "base/lists.h"
+#include "base/utf16.h"
+#include "journal/stored_json.h"
+#include "recording/aliases.h"
+#include "recording/excerpts.h"
+#include "recording/fields.h"
+#include "render/json.h"
+
+namespace gpuready::recording {
+
+template <typename Visit>
+void each_field(Inquiry& it, Visit visit) {
+  visit("python", it.python);
+  visit("chosen_as", it.chosen_as);
+  visit("target", it.target);
+  visit("ignored", it.ignored);
+  visit("remarks", it.remarks);
+}
+
+namespace {
+
+constexpr int kFormat = 1;
+
+// Asks each question once, and keeps the answer.
+Answerer keeping(Answers& kept, Answerer source) {
+  return [&kept, source = std::move(source)](const Question& question) {
+    const auto found = kept.find(question);
+    return found != kept.end() ? found->second : (kept[question] = source(question));
+  };
+}
+
+Strings outline_of(const Report& report) {
+  Strings outline = {phrase("{} {}", report.gpus_listed.value_or(-1), report.certain)};
+  for (const Finding& each : report.findings)
+    outline.push_back(phrase("{} {}", each.code, static_cast<int>(each.severity)));
+  return outline;
+}
+
+// Symbols' names and bytes are a library's, and look like tokens.
+bool is_of_compiled_code(const Question& question) {
+  return question[0] == "unmet_import" || question[0] == "symbol_bytes";
+}
+
+Aliases aliases_for(Aliases::Reach reach, const Machine& machine, const Answers& asked,
+                    const Excerpts& excerpts) {
+  Aliases aliases(reach, machine.is_windows());
+  const auto learn = [&](const std::string& text) {
+    aliases.learn_from(text);
+    return text;
+  };
+  for (const auto& [question, answer] : asked) {
+    with_texts(question, learn);
+    if (!is_of_compiled_code(question)) with_texts(excerpts.of(question, answer), learn);
+  }
+  return aliases;
+}
+
+// One answer to a line, and in ASCII, which every editor and shell leaves whole.
+std::string as_json(const Report& report, const Inquiry& inquiry, const Answers& answers) {
+  Report brief = report;
+  brief.details.clear();
+  std::string text = answer_as_json({.report = brief});
+  text.erase(text.rfind("\n}"));
+  text += phrase(",\n  \"format\": {},\n  \"inquiry\": {},\n  \"answers\": [", kFormat,
+                 with_texts(packed(inquiry), percent_encoded).dump());
+  for (const auto& [question, answer] : answers)
+    text += phrase("\n{},", with_texts(Json::array({question, answer}), percent_encoded).dump());
+  text.back() = '\n';
+  return text + "]}\n";
+}
+
+// What the gpuready that made it found.
+Report report_in(const Json& json) {
+  Report report{.headline = json.at("summary").get<std::string>(),
+                .certain = json.at("verdict") != "unknown",
+                .gpus_listed = unpacked<std::optional<int>>(json.at("gpus_listed"), {}),
+                .remarks = json.at("remarks").get<Strings>()};
+  for (const Json& each : json.at("findings")) {
+    const Json& severity = each.at("severity");
+    report.findings.push_back(
+        {each.at("code").get<std::string>(),
+         severity == "error"     ? Severity::Error
+         : severity == "warning" ? Severity::Warning
+                                 : Severity::Note,
+         each.at("summary").get<std::string>(), each.at("subjects").get<Strings>(),
+         each.at("evidence").get<Strings>(), each.at("remedy").get<std::string>()});
+    stored::require(!report.findings.back().code.starts_with("noise-"));
+  }
+  return report;
+}
+
+}  // namespace
+
+Result<Recorded> record(const Machine& machine, const Inquiry& wished, const Identity& identity,
+                        const Variables& variables) {
+  Inquiry inquiry = wished;
+  inquiry.with_details = true;
+  Answers asked;
+  const Answerer plain =
+      keeping(asked, [&](const Question& question) { return answer_of(machine, question); });
+  const auto truth = answer_inquiry(*machine_answering(plain), inquiry);
+  if (!truth) return failure_of(truth);
+  const Excerpts excerpts(asked, machine.host().path_flavour);
+
+  // The diagnosis is made again on the redacted machine, so that a replay asks just what it did.
+  using Reach = Aliases::Reach;
+  for (const Reach reach : {Reach::Anywhere, Reach::WholeNames, Reach::Homes}) {
+    Aliases aliases = aliases_for(reach, machine, asked, excerpts);
+    aliases.learn_identity(identity, variables);
+    const auto hide = [&](const std::string& text) { return aliases.hidden(text); };
+    Answers answers;
+    const auto redacted = machine_answering(keeping(answers, [&](Question question) {
+      for (std::string& word : question) word = aliases.revealed(word);
+      const Json answer = excerpts.of(question, plain(question));
+      return question[0] == "symbol_bytes" ? answer : with_texts(answer, hide);
+    }));
+    auto hidden = unpacked<Inquiry>(with_texts(packed(inquiry), hide), {});
+    hidden.with_details = true;
+    auto report = answer_inquiry(*redacted, hidden);
+    if (!report || outline_of(*report) != outline_of(*truth)) continue;
+    std::string json = as_json(*report, hidden, answers);
+    if (json.size() > kLargestReport) return step_failed("the report would be over 16 MiB");
+    return Recorded{std::move(*report), std::move(json)};
+  }
+  return step_failed(
+      "this machine cannot be described without its private names",
+      "Share the output of `gpuready doctor --verbose` instead, once you have read it.");
+}
+
+Result<Report> replay(std::string_view bytes, const Strings& ignored, bool with_details) {
+  if (bytes.size() > kLargestReport) return bad_input("is over 16 MiB, which none is");
+  const std::string text = as_utf8(bytes);
+  Report report;
+  const auto read = stored::read_document(text, kFormat, [&](const Json& json) {
+    const auto decoded = [](const std::string& each) { return stored::text_in(each); };
+    Answers answers;
+    for (const Json& pair : with_texts(json.at("answers"), decoded))
+      answers[pair.at(0).get<Question>()] = pair.at(1);
+    stored::require(answers.contains({"host"}));
+    auto inquiry = unpacked<Inquiry>(with_texts(json.at("inquiry"), decoded), {});
+    append(inquiry.ignored, ignored);
+    inquiry.with_details = with_details;
+
+    bool is_complete = true;
+    const auto answered = answer_inquiry(*machine_answering([&](const Question& question) {
+      const auto found = answers.find(question);
+      is_complete = is_complete && found != answers.end();
+      return is_complete ? found->second : Json();
+    }),
+                                         inquiry);
+    // To take an answer that is not there for a "no" would raise false alarms.
+    report = is_complete ? answered.value() : report_in(json);
+    report.remarks.emplace_back(
+        is_complete ? "This is replayed from a report."
+                    : "This gpuready asks questions that the report does not answer, so all of the "
+                      "above is quoted from it, and was not worked out again.");
+  });
+  if (read) return report;
+  if (trim(text).empty()) return bad_input("is empty");
+  if (trim(text).starts_with('{') && (contains(text, "\"format\"") || !trim(text).ends_with('}')))
+    return failure_of(read);
+  return bad_input(
+      "is not what `gpuready report` writes",
+      "It takes the JSON of a plain `gpuready report`. For a log, use gpuready explain.");
+}
+
+}  // namespace gpuready::recording
