@@ -6,10 +6,13 @@ VENV holds tensorflow[and-cuda]==2.21.0. The benchmark changes it, so run it on 
 whose writes vanish.
 """
 
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from timing import Command, median_seconds, peak_mib, report, seconds
@@ -41,6 +44,33 @@ def add_packages(site: Path, count: int) -> None:
         (site / f"filler{number}-1.0.dist-info").mkdir()
 
 
+def list_against_doctor(gpuready: Path, venv: Path, doctor: Command) -> float:
+    """The environments hold what doctor looks at. As uv's do, they share their large files."""
+
+    def link_or_copy(source: str, target: str) -> None:
+        (os.symlink if os.path.getsize(source) > 1 << 16 else shutil.copy)(source, target)
+
+    def unread(folder: str, names: list[str]) -> list[str]:
+        if "site-packages/" not in folder or "dist-info" in folder:
+            return []
+        return [name for name in names if os.path.join(folder, name) not in wanted]
+
+    recorded = subprocess.run([gpuready, "report", "--python", venv], capture_output=True).stdout
+    asked = (
+        Path(os.path.normpath(each[0][1]))
+        for each in json.loads(recorded)["answers"]
+        if each[0][1:]
+    )
+    wanted = {str(place) for path in asked for place in [path, *path.parents]}
+    with tempfile.TemporaryDirectory() as home:
+        for number in range(30):
+            shutil.copytree(venv, f"{home}/tf{number}", True, unread, link_or_copy)
+        listing: Command = ["env", "-C", home, f"HOME={home}", gpuready, "list", "--json"]
+        if subprocess.run(listing, capture_output=True).stdout.count(b"library-off-path") != 30:
+            sys.exit("list does not find the fault in each, so its time would mean nothing")
+        return median_seconds(listing, 30) / median_seconds(doctor, 100)
+
+
 def main(gpuready: Path, venv: Path) -> bool:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     python, site = venv / "bin/python", next(venv.glob("lib/python3.*/site-packages"))
@@ -54,6 +84,11 @@ def main(gpuready: Path, venv: Path) -> bool:
     ]
     memory = peak_mib(doctor)
     results.append(report("doctor's memory", f"{memory:.1f} MiB (under 32)", memory < 32))
+
+    ratio = list_against_doctor(gpuready, venv, doctor)
+    results.append(
+        report("list, on 30 environments", f"{ratio:.1f} doctors (under 10)", ratio < 10)
+    )
 
     subprocess.run([gpuready, "fix", "--yes", "--python", venv], check=True, capture_output=True)
     overhead = hook_overhead(python, site / "gpuready.pth")

@@ -67,9 +67,7 @@ class Report:
         return _printable("\n".join([self.summary, "", *blocks]))
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            f"<b>{label}</b><div>{_as_html(text)}</div>" for label, text in self._rows()
-        )
+        rows = "".join(f"<b>{label}</b><div>{_as_html(text)}</div>" for label, text in self._rows())
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="max-width:60em;padding:.2em 1em;'
             f'border-left:4px solid {COLOURS[self.verdict]}">'

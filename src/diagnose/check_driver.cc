@@ -52,7 +52,10 @@ class DriverCheck {
   }
 
   std::optional<Finding> cause_of_no_gpu() const {
-    if (auto job = job_without_gpu(scene_)) return driver_ ? hidden().value_or(*job) : job;
+    const int status = answer_.init_status.value_or(-1);
+    const bool finds_none = status == kNoDevice || status == kInvalidDevice || status == 0;
+    if (auto cause = finds_none ? hidden() : std::nullopt) return cause;
+    if (auto cause = job_without_gpu(scene_)) return cause;
     if (auto cause = check_gpu_reaches_kernel(scene_, driver_.has_value())) return cause;
     if (!driver_) return library_absent(scene_.driver_name());
     if (answer_.init_status == kStubLibrary && !scene_.system.is_windows) return stub();
@@ -63,11 +66,7 @@ class DriverCheck {
     if (answer_.init_status == kMismatch || answer_.init_status == kCompatRefused ||
         versions_differ())
       return mismatch();
-    const int status = answer_.init_status.value_or(-1);
-    if (status == kNoDevice || status == kInvalidDevice || status == 0) {
-      if (auto cause = hidden()) return cause;
-      if (auto cause = device_nodes_absent(scene_)) return cause;
-    }
+    if (auto cause = finds_none ? device_nodes_absent(scene_) : std::nullopt) return cause;
     return driver_unresponsive(scene_, answer_);
   }
 

@@ -75,8 +75,11 @@ void Aliases::add(std::string_view text, const char* kind) {
 
 void Aliases::learn_identity(const Identity& identity, const Variables& variables) {
   add(identity.user, "user");
-  add(identity.host, "host");
-  add(before(identity.host, "."), "host");
+  const auto add_host = [&](std::string_view name) {
+    add(name, "host");
+    add(before(name, "."), "host");
+  };
+  add_host(identity.host);
   for (const auto& [name, value] : variables) {
     if (has(Strings{"USER", "LOGNAME", "USERNAME", "SUDO_USER", "JUPYTERHUB_USER"}, name))
       add(value, "user");
@@ -85,7 +88,7 @@ void Aliases::learn_identity(const Identity& identity, const Variables& variable
     if (has(Strings{"HOSTNAME", "COMPUTERNAME", "USERDOMAIN", "USERDNSDOMAIN", "SLURMD_NODENAME",
                     "SLURM_SUBMIT_HOST", "SLURM_CLUSTER_NAME"},
             name))
-      add(value, "host");
+      add_host(value);
     // The path of a key's file is none.
     if (names_secret(name) && !Path(value, PathFlavour::Windows).is_absolute() &&
         !value.starts_with('/'))

@@ -112,8 +112,10 @@ std::string Excerpts::of_start_up_file(const std::string& text) const {
     for (const auto& [name, value] : variables_) {
       const auto assigned = assigned_value(line, name);
       if (!assigned) continue;
-      Strings named = words(value, flavour_ == PathFlavour::Windows ? ";" : ": ");
-      std::erase_if(named, [&](const std::string& entry) { return !contains(*assigned, entry); });
+      Strings named;
+      for (const std::string& entry : words(value, flavour_ == PathFlavour::Windows ? ";" : ": ")) {
+        if (contains(*assigned, entry)) add_once(named, entry);
+      }
       if (!value.empty() && contains(*assigned, value)) named = {value};
       if (is_computed(*assigned, name)) named.emplace_back("$...");
       if (named.empty() && !assigned->empty()) named.emplace_back("...");

@@ -14,8 +14,11 @@
 #include "formats/settings.h"
 #include "formats/wsl.h"
 #include "frameworks/tensorflow_build.h"
+#include "inquiry/kernels.h"
 #include "journal/run.h"
 #include "journal/setup_record.h"
+#include "recording/aliases.h"
+#include "recording/recording.h"
 #include "render/json.h"
 #include "render/text.h"
 #include "resolve/manifest.h"
@@ -132,6 +135,22 @@ void fuzz_wishes(std::string_view input) {
     promise(wishes.versions.allows(resolution.build.value().version));
     promise(contains(manifest_for(resolution, wishes.target, {}, "conda"), "tensorflow"));
   }
+}
+
+void fuzz_report(std::string_view input) {
+  const auto report = recording::replay(input, {}, true);
+  promise(!report || !contains(report_as_text(*report, {}), "\x1b"));
+}
+
+// As a kernel.json, and as a text to redact.
+void fuzz_kernel(std::string_view input) {
+  MemoryMachine machine;
+  machine.write("/kernel.json", std::string(input));
+  static_cast<void>(read_kernel(machine, {"name", Path("/kernel.json")}));
+  recording::Aliases aliases(recording::Aliases::Reach::Anywhere, false);
+  aliases.learn_from(input);
+  aliases.learn_identity({"lovelace"}, {});
+  promise(!contains(lower(aliases.hidden(input)), "lovelace"));
 }
 
 void fuzz_recipe(std::string_view input) {
@@ -259,6 +278,10 @@ std::vector<FuzzTarget> fuzz_targets() {
         "9\ngpuready:done \ngpuready:details x\n"}},
       {"journal", fuzz_journal, {sample("journal-1.json")}},
       {"setup_record", fuzz_setup_record, {sample("setup-1.json"), sample("setup-2.json")}},
+      {"report", fuzz_report, {sample("report-1.json")}},
+      {"kernel",
+       fuzz_kernel,
+       {R"({"argv": ["/home/Lovelace/python"], "env": {"A": "${HOME}$$ x://u:p@h/?q"}})"}},
       {"recipe", fuzz_recipe, {sample("recipe-1.json")}},
       {"source_tree",
        fuzz_source_tree,

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 try:
@@ -43,7 +44,8 @@ def environment(name):
         if "conda" in recipe:
             create_with_conda(prefix, recipe["conda"])
         else:
-            run("uv", "venv", "-q", "--python", python_of_version(recipe["python"]), prefix)
+            python = python_of_version(recipe["python"]) if "python" in recipe else sys.executable
+            run("uv", "venv", "-q", "--python", python, prefix)
         if "pip" in recipe:
             run("uv", "pip", "install", "-q", "--compile", "-p", prefix, *recipe["pip"].split())
         (prefix / ".complete").touch()

@@ -46,6 +46,7 @@ def observe(case):
     if user:
         subprocess.run(["chmod", "a+x", Path.home()], check=True)
     seen = {"doctor": gpuready("doctor", prefix=user), "lists": tensorflow_lists(user)}
+    seen["report"] = gpuready("report", prefix=user)
     if case.get("fix"):
         before = installed()
         seen["fix"] = gpuready("fix", "--yes")

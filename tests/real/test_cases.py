@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -9,6 +10,10 @@ from real.lab import CASES
 
 def tiered(name):
     return pytest.param(name, marks=getattr(pytest.mark, CASES[name].get("tier", "full")))
+
+
+def outline(report):
+    return report["gpus_listed"], [(each["code"], each["severity"]) for each in report["findings"]]
 
 
 @pytest.mark.parametrize("name", map(tiered, CASES))
@@ -26,6 +31,10 @@ def test_gpuready_agrees_with_real_tensorflow(name, binary):
     assert report["gpus_listed"] in ([0, None] if seen["lists"] is None else [seen["lists"]])
     assert report["status"] == (1 if errors else 0)
     assert all(finding["remedy"] for finding in report["findings"])
+    argv, recorded = [binary, "doctor", "--from", "-", "--json"], json.dumps(seen["report"])
+    replayed = json.loads(subprocess.run(argv, input=recorded.encode(), capture_output=True).stdout)
+    assert replayed["remarks"][-1] == "This is replayed from a report."
+    assert outline(replayed) == outline(report)
     if "warning" in case:
         assert case["warning"] in warnings
     if case.get("fix"):

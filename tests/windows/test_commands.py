@@ -35,7 +35,8 @@ def test_the_unit_tests_pass(wine, windows_build):
 def test_it_needs_no_dll_but_windowss_own(wine):
     headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", wine.binary], text=True)
     needed = {line.split()[-1].lower() for line in headers.splitlines() if "DLL Name" in line}
-    assert needed == {"advapi32.dll", "kernel32.dll", "msvcrt.dll", "shell32.dll", "user32.dll"}
+    own = "advapi32 kernel32 msvcrt ntdll shell32 user32"
+    assert needed == {name + ".dll" for name in own.split()}
 
 
 def test_fix_lists_the_gpu_with_no_activation_and_undo_takes_it_back(wine, off_path):

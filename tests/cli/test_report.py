@@ -1,0 +1,138 @@
+import codecs
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+SAMPLE = Path(__file__).parents[1] / "samples/report-1.json"
+REPLAYED = "This is replayed from a report."
+
+
+def replay(venv, content, *words, **variables):
+    file = venv.variables["HOME"] / "saved.json"
+    file.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return venv.ask("doctor", "--from", file, *words, **variables)
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+def test_a_replay_needs_nothing_of_the_machine(venv, repaired):
+    if repaired:
+        venv.ask("fix", "--yes")
+    live, report = venv.ask("doctor", "--verbose"), venv.gpuready("report")
+    assert (report.returncode, report.stdout.isascii()) == (0, True)
+    shutil.rmtree(venv.prefix)
+    replayed = replay(venv, report.stdout, "--verbose", CUDA_VISIBLE_DEVICES="")
+    assert replayed["remarks"][-1] == REPLAYED
+    for field in ["status", "verdict", "gpus_listed", "summary"]:
+        assert replayed[field] == live[field]
+    assert [each["subjects"] for each in replayed["findings"]] == [
+        each["subjects"] for each in live["findings"]
+    ]
+    assert replayed["details"][0] == live["details"][0] or repaired
+
+
+@pytest.mark.parametrize("user", ["glovelace", "ada", "José Ñ", "numpy"])
+def test_nothing_private_is_in_it(make_venv, tmp_path, user):
+    home = tmp_path / "home" / user
+    token, plain = "ghp_16C7e42F292c6912E7710c838347Ae178B4a", "correcthorse"
+    venv = make_venv(f"home/{user}/work-{token}/venv").add_tensorflow()
+    venv.variables |= {"HOME": home, "USER": user, "HOSTNAME": "gpubox7.lab.example"}
+    (tmp_path / "gpubox7/lib").mkdir(parents=True)
+    (home / "tax-return-2025").mkdir()
+    (home / ".bashrc").write_text(
+        "export DB_PASSWORD=swordfish\n\nexport CUDA_VISIBLE_DEVICES=7 API=opensesame # letmein\n"
+    )
+    (venv.site / "extra.pth").write_text("import os; os.environ['K'] = 'pthsecret'\n")
+    (venv.site / "project_zeta").mkdir()
+    with (venv.prefix / "pyvenv.cfg").open("a") as settings:
+        settings.write("index = https://bob:hunter2@pypi.lab.example/\n")
+    record = venv.site / "tensorflow-2.19.0.dist-info"
+    (record / "direct_url.json").write_text('{"url": "https://bob:hunter2@wheels.example/t.whl"}')
+    with (record / "METADATA").open("a") as metadata:
+        metadata.write("Author: carol\nRequires-Dist: x @ https://t0ps3cret@git.example/x\n")
+    libraries = f"{venv.variables['LD_LIBRARY_PATH']}:{tmp_path}/gpubox7/lib:/opt/{plain}/lib"
+    variables = {
+        "LD_LIBRARY_PATH": libraries,
+        "PATH": "/mnt/c/Users/Dorothy/bin:/home/edsger/.local/bin",
+        "XLA_FLAGS": "--xla_dump_to=s3://frank:pw@bucket/x?sig=abcdef123",
+        "MY_SERVICE_TOKEN": plain,
+        "UNRELATED": "unrelatedvalue",
+    }
+    assert venv.ask("fix", "--yes", **variables)["status"] == 0
+    variables["CUDA_VISIBLE_DEVICES"] = "7"
+
+    report = venv.gpuready("report", **variables).stdout
+    everything = report + venv.gpuready("report", "--markdown", **variables).stdout
+    planted = (
+        f"{token} {plain} gpubox7 lab.example tax-return swordfish opensesame letmein pthsecret "
+        "project_zeta hunter2 carol t0ps3cret dorothy edsger frank abcdef123 unrelated jos%c3 josé"
+    )
+    assert [word for word in planted.split() if word.lower() in everything.lower()] == []
+    # A name that is also a package's can go only where it is a home folder's.
+    assert not re.search(f"home/{user}" if user == "numpy" else rf"\b{user}\b", everything)
+    replayed = replay(venv, report)
+    assert replayed["remarks"][-1] == REPLAYED
+    assert replayed["findings"] == venv.ask("doctor", **variables)["findings"]
+    assert "~/.bashrc, line 3" in str(replayed["findings"][0]["evidence"])
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: codecs.BOM_UTF16_LE + text.replace("\n", "\r\n").encode("utf-16-le"),
+        lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+        lambda text: text.encode("utf-16-le"),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: json.dumps(json.loads(text), indent="\t", sort_keys=True).encode(),
+    ],
+)
+def test_one_that_was_saved_again_still_opens(venv, save):
+    report = venv.gpuready("report").stdout
+    assert replay(venv, save(report)) == replay(venv, report)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: "", "is empty"),
+        (lambda text: text[: len(text) // 2], "is cut short or damaged"),
+        (lambda text: text.replace('"kind":"file"', '"kind":7'), "is cut short or damaged"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "a newer gpuready"),
+        (lambda text: text + " " * 2**24, "is over 16 MiB"),
+        (lambda text: '{"schema": 1, "verdict": "ok"}', "is not what `gpuready report` writes"),
+        (lambda text: "[" * 100_000, "is not what"),
+    ],
+)
+def test_a_bad_one_is_refused(venv, change, cause):
+    answer = replay(venv, change(SAMPLE.read_text()))
+    assert answer["status"] == 2
+    assert cause in answer["error"]["message"]
+
+
+def test_the_sample_opens_and_a_gap_in_it_is_never_taken_for_a_no(venv):
+    whole = replay(venv, SAMPLE.read_text())
+    assert whole["findings"][0]["subjects"] == ["libcusolver.so.99"]
+    lines = [line for line in SAMPLE.read_text().splitlines() if "libcudnn.so" not in line]
+    with_gap = replay(venv, "\n".join(lines))
+    assert with_gap["findings"] == whole["findings"]
+    assert "quoted from it" in with_gap["remarks"][-1]
+
+
+def test_a_replay_runs_nothing_that_the_report_names(venv, tmp_path):
+    shim = tmp_path / "tools/python3"
+    shim.write_text(f'#!/bin/sh\n: > "{tmp_path}/ran"\nexec /usr/bin/python3 "$@"\n')
+    shim.chmod(0o755)
+    report = venv.gpuready("report", "--python", shim).stdout
+    (tmp_path / "ran").unlink()
+    # With its real paths back in, as a report made to do harm would have them.
+    assert replay(venv, re.sub(r"_user\d+_", tmp_path.name, report))["remarks"][-1] == REPLAYED
+    assert not (tmp_path / "ran").exists()
+
+
+def test_markdown_cannot_be_broken_out_of(make_venv):
+    venv = make_venv("a ``` <img src=x> b").add_tensorflow()
+    blocks = venv.gpuready("report", "--markdown").stdout.split("````")
+    assert len(blocks) == 5
+    assert "<img" in blocks[1] and "<img" not in "".join(blocks[::2])
