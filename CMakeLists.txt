@@ -19,6 +19,7 @@ set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)  # its absence is one of the fault
 include(cmake/dependencies.cmake)
 include(cmake/stages.cmake)
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(GPUREADY_TESTS OR GPUREADY_FUZZ)
   enable_testing()

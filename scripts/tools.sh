@@ -10,12 +10,23 @@ need_python_tools() {
   PATH=$PATH:$cache/tools/bin
 }
 
-need_powershell() {
-  if ! command -v micromamba > /dev/null; then
-    echo "These tests need micromamba: https://mamba.readthedocs.io" >&2
-    return 1
+need_from_conda() {  # PROGRAM PACKAGE...
+  local prefix=$cache/${2%%=*}
+  if [[ ! -x $prefix/bin/$1 ]]; then
+    if ! command -v micromamba > /dev/null; then
+      echo "$1 comes from conda-forge, which takes micromamba: https://mamba.readthedocs.io" >&2
+      return 1
+    fi
+    micromamba create -qy -p "$prefix" --override-channels -c conda-forge "${@:2}" > /dev/null
   fi
-  [[ -x $cache/powershell/bin/pwsh ]] ||
-    micromamba create -qy -p "$cache/powershell" -c conda-forge powershell > /dev/null
-  PATH=$PATH:$cache/powershell/bin
+  PATH=$PATH:$prefix/bin
+}
+
+need_packaging_tools() {
+  need_from_conda x86_64-conda-linux-gnu-g++ gxx_impl_linux-64=12 sysroot_linux-64=2.17
+  if [[ ! -x $cache/packaging/bin/twine ]]; then
+    /usr/bin/python3 -m venv "$cache/packaging"
+    "$cache/packaging/bin/pip" install --quiet auditwheel build pipx scikit-build-core twine
+  fi
+  PATH=$cache/packaging/bin:$PATH
 }

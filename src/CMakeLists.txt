@@ -58,11 +58,11 @@ gpuready_stage(diagnose USES findings hook journal loader
     check_imports.cc check_libraries.cc check_library_versions.cc check_own_changes.cc
     check_windows.cc cluster.cc compiler_files.cc details.cc diagnose.cc driver_faults.cc
     library_copies.cc library_packages.cc library_survey.cc load_orders.cc not_installed.cc preload_search.cc
-    release_choice.cc system.cc variable_origin.cc wording.cc)
+    release_choice.cc system.cc variable_advice.cc variable_origin.cc wording.cc)
 
 gpuready_stage(explain USES findings knowledge
-  SOURCES anchor_index.cc cleaner.cc decoder.cc explain.cc library_failures.cc pattern.cc
-    reasoning.cc scanner.cc signatures.cc suspect.cc)
+  SOURCES anchor_index.cc cleaner.cc decoder.cc explain.cc library_failures.cc notebook.cc
+    pattern.cc reasoning.cc scanner.cc signatures.cc suspect.cc)
 
 gpuready_stage(verify USES diagnose explain
   SOURCES causes.cc check_arithmetic.cc check_bandwidth.cc check_device.cc check_kernel.cc
@@ -113,10 +113,14 @@ gpuready_stage(recording USES inquiry render PRIVATE json_headers
 
 gpuready_stage(cli USES apply recording verify PRIVATE cli11_headers
   SOURCES build_command.cc build_install.cc build_request.cc build_run.cc build_toolchain.cc
-    commands.cc console.cc doctor_command.cc explain_command.cc fix_command.cc list_command.cc
-    options.cc repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
+    commands.cc completions.cc console.cc doctor_command.cc explain_command.cc fix_command.cc list_command.cc
+    man_page.cc options.cc repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
     setup_run.cc undo_command.cc verify_command.cc wishes.cc)
-target_compile_definitions(gpuready_cli PRIVATE GPUREADY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(gpuready_cli PUBLIC GPUREADY_VERSION="${PROJECT_VERSION}")
+gpuready_embed(cli completions_bash shell/completions/gpuready.bash)
+gpuready_embed(cli completions_fish shell/completions/gpuready.fish)
+gpuready_embed(cli completions_powershell shell/completions/gpuready.ps1)
+gpuready_embed(cli completions_zsh shell/completions/_gpuready)
 
 add_executable(gpuready cli/main.cc)
 target_link_libraries(gpuready PRIVATE gpuready_cli)
@@ -126,4 +130,3 @@ if(MINGW)
 elseif(NOT MSVC AND NOT GPUREADY_SANITIZE AND NOT GPUREADY_FUZZ)
   target_link_options(gpuready PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 endif()
-install(TARGETS gpuready)

@@ -1,5 +1,6 @@
 #include "apply/in_use.h"
 
+#include "apply/site_state.h"
 #include "base/format.h"
 #include "base/lists.h"
 #include "platform/writing.h"
@@ -21,8 +22,7 @@ Result<> require_unloaded(const Path& file) {
 
 Strings names_touched(const PackageChange& change) {
   Strings names = change.remove;
-  for (const std::string& text : change.install)
-    names.push_back(Requirement::parse(text).value_or(Requirement()).name);
+  for (const std::string& text : change.install) names.push_back(name_in(text));
   for (const PackageVersion& each : change.after.value_or(PackageVersions())) {
     if (!has(change.before, each)) add_once(names, each.name);
   }
@@ -43,16 +43,10 @@ Result<> require_unused(const Machine& machine, const Python& python, const Pack
   if (!machine.is_windows()) return {};
   if (change.by_conda) return require_unused(python.prefix / "Library/bin");
   const Strings names = names_touched(change);
-  for (const std::string& record : machine.list(python.own_site)) {
-    const auto package = record.ends_with(".dist-info")
-                             ? package_from_record(python.own_site / record)
-                             : std::nullopt;
-    if (!package || !has(names, package->name)) continue;
-    const std::string files =
-        machine.read(package->record / "RECORD", std::size_t{64} << 20U).value_or("");
-    for (const std::string_view line : lines(files)) {
-      if (auto unused = require_unloaded(python.own_site / before(line, ",")); !unused)
-        return unused;
+  for (const Package& package : site_packages(machine, python)) {
+    if (!has(names, package.name)) continue;
+    for (const std::string& file : recorded_files(machine, package)) {
+      if (auto unused = require_unloaded(package.site() / file); !unused) return unused;
     }
   }
   return {};

@@ -20,10 +20,6 @@ std::string pinned(const PackageVersion& package, bool by_conda) {
   return by_conda ? package.source : package.name + " @ " + package.source;
 }
 
-std::string name_in(const std::string& requirement) {
-  return Requirement::parse(requirement).value_or(Requirement()).name;
-}
-
 // Runs installer commands until one fails.
 class Sequence {
  public:

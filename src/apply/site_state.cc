@@ -10,16 +10,7 @@
 namespace gpuready {
 namespace {
 
-std::vector<Package> site_packages(const Machine& machine, const Python& python) {
-  std::vector<Package> packages;
-  for (const std::string& name : machine.list(python.own_site)) {
-    if (name.starts_with('~') || !(name.ends_with(".dist-info") || name.ends_with(".egg-info")))
-      continue;
-    if (const auto package = package_from_record(python.own_site / name))
-      packages.push_back(*package);
-  }
-  return packages;
-}
+constexpr std::size_t kLargestRecord = std::size_t{64} << 20U;
 
 // conda-meta/NAME-VERSION-BUILD.json
 PackageVersions conda_versions(const Machine& machine, const Python& python) {
@@ -30,7 +21,7 @@ PackageVersions conda_versions(const Machine& machine, const Python& python) {
     const std::string version = parts[parts.size() - 2] + "=" + parts.back();
     parts.resize(parts.size() - 2);
     const std::string record =
-        machine.read(python.prefix / "conda-meta" / file, std::size_t{64} << 20U).value_or("");
+        machine.read(python.prefix / "conda-meta" / file, kLargestRecord).value_or("");
     const std::string_view url = before(after(after(record, "\"url\":"), "\""), "\"");
     packages.push_back({join(parts, "-"), version, std::string(url)});
   }
@@ -38,10 +29,7 @@ PackageVersions conda_versions(const Machine& machine, const Python& python) {
 }
 
 bool is_involved(const Package& package, const PackageChange& change) {
-  const auto names_it = [&](const std::string& text) {
-    const auto requirement = Requirement::parse(text);
-    return requirement && requirement->name == package.name;
-  };
+  const auto names_it = [&](const std::string& text) { return name_in(text) == package.name; };
   // Once the change is on record, what the user has installed since is not ours.
   const bool is_ours = !change.after || version_named(*change.after, package.name) != nullptr;
   return (is_ours && !has(change.names_before, package.record.name())) ||
@@ -50,7 +38,7 @@ bool is_involved(const Package& package, const PackageChange& change) {
 
 // uv rewrites RECORD in place, so a kill can leave it empty or cut short.
 std::optional<std::string> whole_record(const Machine& machine, const Package& package) {
-  auto record = machine.read(package.record / "RECORD", std::size_t{64} << 20U);
+  auto record = machine.read(package.record / "RECORD", kLargestRecord);
   return record && record->ends_with('\n') ? record : std::nullopt;
 }
 
@@ -62,9 +50,7 @@ bool is_complete(const Machine& machine, const Package& package) {
     if (machine.exists(package.record / note) && !contains(*record, phrase(".dist-info/{},", note)))
       return false;
   }
-  return std::ranges::all_of(lines(*record), [&](std::string_view line) {
-    const std::string_view file =
-        line.starts_with('"') ? before(line.substr(1), "\"") : before(line, ",");
+  return std::ranges::all_of(recorded_files(machine, package), [&](const std::string& file) {
     // NVIDIA's wheels all list the one nvidia/__init__.py, and uninstalling any removes it.
     return file.ends_with(".pyc") || file == "nvidia/__init__.py" ||
            machine.exists(package.site() / file);
@@ -86,6 +72,25 @@ void find_temporary_files(const Machine& machine, const Path& folder, Paths& fou
 }
 
 }  // namespace
+
+std::vector<Package> site_packages(const Machine& machine, const Python& python) {
+  std::vector<Package> packages;
+  for (const std::string& name : machine.list(python.own_site)) {
+    if (name.starts_with('~') || !(name.ends_with(".dist-info") || name.ends_with(".egg-info")))
+      continue;
+    if (const auto package = package_from_record(python.own_site / name))
+      packages.push_back(*package);
+  }
+  return packages;
+}
+
+Strings recorded_files(const Machine& machine, const Package& package) {
+  const std::string record = machine.read(package.record / "RECORD", kLargestRecord).value_or("");
+  Strings files;
+  for (const std::string_view line : lines(record))
+    files.emplace_back(line.starts_with('"') ? before(line.substr(1), "\"") : before(line, ","));
+  return files;
+}
 
 PackageVersions installed_versions(const Machine& machine, const Python& python, bool by_conda) {
   if (by_conda) return conda_versions(machine, python);

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "journal/step.h"
-#include "python/python.h"
+#include "python/packages.h"
 
 namespace gpuready {
+
+std::vector<Package> site_packages(const Machine& machine, const Python& python);
+// Relative to its site.
+Strings recorded_files(const Machine& machine, const Package& package);
 
 PackageVersions installed_versions(const Machine& machine, const Python& python, bool by_conda);
 const PackageVersion* version_named(const PackageVersions& packages, const std::string& name);

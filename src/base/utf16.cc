@@ -26,6 +26,11 @@ bool starts_with_surrogate(std::string_view text) {
 
 }  // namespace
 
+void append_character(std::string& text, unsigned code) {
+  const bool is_half = code >= kHighSurrogate && code < 0xE000;
+  append_utf8(text, is_half ? 0xFFFD : code);
+}
+
 std::string from_utf16(std::u16string_view units) {
   std::string text;
   for (std::size_t i = 0; i < units.size(); ++i) {

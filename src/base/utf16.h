@@ -6,6 +6,9 @@
 
 namespace gpuready {
 
+// As UTF-8. Here a lone surrogate becomes U+FFFD.
+void append_character(std::string& text, unsigned code);
+
 std::string from_utf16(std::u16string_view units);
 // Of little-endian bytes, as in a file.
 std::string from_utf16_bytes(std::string_view bytes);

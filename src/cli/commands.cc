@@ -35,8 +35,10 @@ Result<SetupJournal> open_setup_journal(const Path& environment, const Options& 
 }
 
 int exit_code_for(const Report& report, const Options& options) {
-  const bool has_warning =
-      std::ranges::count(report.findings, Severity::Warning, &Finding::severity) > 0;
+  // A node that has lost its GPU looks like a login node.
+  const bool has_warning = std::ranges::any_of(report.findings, [](const Finding& each) {
+    return each.severity == Severity::Warning || each.code == "login-node";
+  });
   return report.has_error() || (options.strict && (has_warning || !report.certain)) ? kErrorFound
                                                                                     : kNoError;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "base/format.h"
 #include "knowledge/codes.h"
 #include "render/shell.h"
 #include "resolve/manifest.h"
@@ -152,8 +153,8 @@ void add_build(CLI::App& app, Options& options) {
   add("--cudnn", "FILE|DIR", wishes.cudnn, "And this cuDNN, an archive or a folder");
   add("--toolchain", "DIR", wishes.toolchain, "Have conda put what is missing there");
   add("--capabilities", "8.6,8.9", wishes.capabilities, "The default is this machine's GPUs'");
-  add("--compiler", "nvcc|clang", wishes.compiler, "For the kernels; the default is one that works")
-      ->check(CLI::IsMember({"nvcc", "clang"}).description(""));
+  add("--compiler", "", wishes.compiler, "For the kernels; the default is one that works")
+      ->check(CLI::IsMember({"nvcc", "clang"}));
   add("--host-compiler", "PATH", wishes.host_compiler, "This GCC, Clang or cl.exe");
   add("--bazel", "PATH", wishes.bazel, "This Bazel or Bazelisk");
   build.add_flag("--native", wishes.native, "Use every instruction of this processor");
@@ -212,8 +213,8 @@ void add_commands(CLI::App& app, Options& options) {
   report.add_flag("--markdown", options.markdown, "Print a summary to paste instead");
   for (CLI::App* command : app.get_subcommands({})) add_common(*command, options);
 
-  CLI::App& list = *add_command(app, "list", "Judge every environment and Jupyter kernel",
-                                "gpuready list ~/projects");
+  CLI::App& list =
+      *add_command(app, "list", "Judge every environment and Jupyter kernel", "gpuready list ~");
   list.add_option("DIR", options.folders, "Further folders to search")->type_name("");
   add_json_and_timeout(list, options);
 
@@ -225,19 +226,80 @@ void add_commands(CLI::App& app, Options& options) {
           ->type_name("");
   add_text(*explain, "--code", "CODE", options.code, "Describe a finding code")->excludes(log);
   explain->add_flag("--json", options.json, "Print one JSON object");
+
+  CLI::App& completions =
+      *add_command(app, "completions", "Print a shell's script for tab completion",
+                   "source <(gpuready completions bash)");
+  completions.add_option("SHELL", options.shell, "For this shell")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish", "powershell"}));
+  completions.add_flag("--json", options.json, "Print one JSON object");
 }
 
-}  // namespace
-
-Result<Options> parse_options(const Strings& arguments) {
-  Options options{.arguments = arguments};
-  CLI::App app("Gets TensorFlow onto your NVIDIA GPU.", "gpuready");
+void describe(CLI::App& app, Options& options) {
+  app.name("gpuready")
+      ->description("Gets TensorFlow onto your NVIDIA GPU. With no command: doctor.");
+  app.footer("Example: gpuready\ngpuready COMMAND --help says more.");
   app.allow_windows_style_options(false);  // /home/ada is a folder
-  app.set_version_flag("--version", "gpuready " GPUREADY_VERSION);
+  app.set_version_flag("--version", "gpuready " GPUREADY_VERSION, "Print the version");
   app.require_subcommand(0, 1);
   add_common(app, options);
   add_doctor(app, options);
   add_commands(app, options);
+}
+
+CommandUsage usage_of(const CLI::App& command) {
+  CommandUsage usage{command.get_parent() == nullptr ? "" : command.get_name(),
+                     command.get_description(),
+                     std::string(after(command.get_footer(), "Example: "))};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
+    OptionUsage& each = usage.options.emplace_back(
+        OptionUsage{words(option->get_name(option->get_positional(), true), ","),
+                    "",
+                    {},
+                    option->get_description()});
+    if (option->get_expected_min() == 0) continue;
+    const std::string kind = option->get_type_name();
+    each.choices = words(before(after(kind, "{"), "}"), ",");
+    each.value = each.choices.empty() ? std::string(before(kind, ":")) : join(each.choices, "|");
+    for (const CodePage& page : each.value == "CODE" ? all_codes() : std::vector<CodePage>())
+      each.choices.push_back(page.code);
+  }
+  return usage;
+}
+
+tl::unexpected<Error> refuse(const CLI::App& app, const CLI::ParseError& error,
+                             const Strings& arguments) {
+  if (app.got_subcommand("run"))
+    return bad_input(error.what(), "Put -- before the command: gpuready run -- python train.py");
+  const std::string command =
+      app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+  const std::string help = phrase("gpuready {}--help lists what there is.", command);
+  const auto typo = find_typo(describe_usage(), arguments);
+  if (!typo) return bad_input(error.what(), help);
+  const auto& [word, nearest] = *typo;
+  const bool is_option = word.starts_with('-');
+  return bad_input(
+      phrase("there is no {} {}", is_option ? "option" : "command", word),
+      nearest.empty() ? help : phrase("Did you mean {}{}?", is_option ? "" : "gpuready ", nearest));
+}
+
+}  // namespace
+
+Usage describe_usage() {
+  Options unused;
+  CLI::App app;
+  describe(app, unused);
+  Usage usage = {usage_of(app)};
+  for (const CLI::App* command : app.get_subcommands({})) usage.push_back(usage_of(*command));
+  return usage;
+}
+
+Result<Options> parse_options(const Strings& arguments) {
+  Options options{.arguments = arguments};
+  CLI::App app;
+  describe(app, options);
   const auto separator = std::ranges::find(arguments, "--");
   if (separator != arguments.end()) options.program.assign(separator + 1, arguments.end());
   try {
@@ -247,12 +309,13 @@ Result<Options> parse_options(const Strings& arguments) {
   } catch (const CLI::CallForVersion& version) {
     options.help = std::string(version.what()) + "\n";
   } catch (const CLI::ParseError& error) {
-    return bad_input(error.what(),
-                     app.got_subcommand("run")
-                         ? "Put -- before the command: gpuready run -- python train.py"
-                         : "gpuready --help lists the commands and options.");
+    return refuse(app, error, arguments);
   }
   if (!app.get_subcommands().empty()) options.command = app.get_subcommands().front()->get_name();
+  if (options.command != "doctor" &&
+      app.count("--kernel") + app.count("--pid") + app.count("--from") > 0)
+    return bad_input("--kernel, --pid and --from are doctor's",
+                     "Name the environment with --python.");
   if (options.from && options.python)
     return bad_input("a report holds its own Python, so leave --python out");
   if (options.command == "build")

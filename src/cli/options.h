@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/text.h"
+#include "cli/usage.h"
 #include "source_build/build_wishes.h"
 
 namespace gpuready {
@@ -66,6 +67,8 @@ struct Options {
   std::string shell;
   Strings program;
 };
+
+Usage describe_usage();
 
 // `arguments` are without the program's own name.
 Result<Options> parse_options(const Strings& arguments);

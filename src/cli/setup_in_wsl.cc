@@ -13,8 +13,12 @@ constexpr const char* kPlaceInHome = "/.local/bin/gpuready";
 
 Result<Path> linux_program(const Machine& machine) {
   const Path own = platform::own_executable();
-  const Path program = machine.real_path(own).value_or(own).parent() / "gpuready";
-  if (machine.read(program, 4) == "\177ELF") return program;
+  Path program;
+  // A wheel cannot call it gpuready, which Git Bash would try to run.
+  for (const char* name : {"gpuready", "gpuready-linux"}) {
+    program = machine.followed(own).parent() / name;
+    if (machine.read(program, 4) == "\177ELF") return program;
+  }
   return bad_input(phrase("--wsl needs the Linux gpuready, as {}", machine.show(program)),
                    "It comes with gpuready.exe: keep the two files in one folder.");
 }

@@ -132,11 +132,11 @@ class CompilerCheck {
     const bool flag_misleads =
         !about_ptxas || (files_.ptxas && files_.ptxas_is_from_flag &&
                          needs_.compiler.ptxas.front().kind == CompilerPlace::Kind::Flag);
-    const auto toolkit = scene_.system.is_windows ? whole_toolkit() : std::nullopt;
+    const auto toolkit = scene_.machine.is_windows() ? whole_toolkit() : std::nullopt;
     const Path root = toolkit.value_or(scene_.python->private_folder() / "cuda");
-    const auto links = toolkit                    ? std::vector<Link>()
-                       : scene_.system.is_windows ? std::nullopt
-                                                  : links_to_copies(root);
+    const auto links = toolkit                       ? std::vector<Link>()
+                       : scene_.machine.is_windows() ? std::nullopt
+                                                     : links_to_copies(root);
     const auto requirement = wheel();
     const auto installed =
         requirement ? find_package(*scene_.python, requirement->name) : std::nullopt;

@@ -58,7 +58,7 @@ class DriverCheck {
     if (auto cause = job_without_gpu(scene_)) return cause;
     if (auto cause = check_gpu_reaches_kernel(scene_, driver_.has_value())) return cause;
     if (!driver_) return library_absent(scene_.driver_name());
-    if (answer_.init_status == kStubLibrary && !scene_.system.is_windows) return stub();
+    if (answer_.init_status == kStubLibrary && !scene_.machine.is_windows()) return stub();
     if (scene_.system.wsl == 2 && !is_windows_driver(driver_->path))
       return linux_driver_in_wsl(*driver_, Severity::Error);
     if (!answer_.load_error.empty()) return unloadable();
@@ -74,12 +74,11 @@ class DriverCheck {
   // In a container on WSL the runtime mounts Windows's driver in the system's folder.
   bool is_windows_driver(const Path& file) const {
     const Path folder = machine_.path(kWslLibraryFolder);
-    return scene_.system.container ||
-           machine_.real_path(file).value_or(file).is_in(folder.parent());
+    return scene_.system.container || machine_.followed(file).is_in(folder.parent());
   }
 
   Version library_version() const {
-    const Path real = driver_ ? machine_.real_path(driver_->path).value_or(driver_->path) : Path();
+    const Path real = driver_ ? machine_.followed(driver_->path) : Path();
     const Version named = Version::find_in(real.name()).value_or(Version());
     return named.major_number() >= 300 ? named : Version();
   }
@@ -111,7 +110,7 @@ class DriverCheck {
         .subjects = {soname},
         .evidence = {phrase(
             "{} is {}.", soname,
-            scene_.system.is_windows ? "not in System32" : "nowhere on the library path")},
+            scene_.machine.is_windows() ? "not in System32" : "nowhere on the library path")},
         .remedy = driver_advice(scene_, {}, capability_on_bus(machine_))};
     if (scene_.system.container) {
       finding.remedy =
@@ -217,7 +216,7 @@ class DriverCheck {
     for (const Version& version : {scene_.system.kernel_module, library_version()}) {
       if (version.known()) add_once(finding.subjects, version.text());
     }
-    if (scene_.system.is_windows) {
+    if (scene_.machine.is_windows()) {
       finding.evidence = {found_through(library)};
       finding.remedy =
           library.path.parent() == machine_.host().system_folder()
@@ -258,8 +257,10 @@ class DriverCheck {
                                          count, count - 1)}};
     blame_variable(scene_, finding, "CUDA_VISIBLE_DEVICES");
     if (const auto job = job_without_gpu(scene_)) {
-      finding.evidence.back() = "Slurm sets it so for a job that asked for no GPU.";
-      finding.remedy = job->remedy;
+      const bool is_slurms = value->empty() || *value == "NoDevFiles";
+      if (is_slurms) finding.evidence.back() = "Slurm sets it so for a job that asked for no GPU.";
+      finding.remedy =
+          is_slurms ? job->remedy : finding.remedy + "\n" + job->summary + " " + job->remedy;
     }
     return finding;
   }

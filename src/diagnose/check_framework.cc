@@ -149,9 +149,9 @@ void check_build(const Scene& scene, const Needs& needs, FrameworkCheck& check) 
         {.code = "cpu-lacks-avx",
          .summary = "This processor lacks the AVX instructions that the official wheels need.",
          .subjects = {"AVX"},
-         .evidence = {phrase("The processor has no {} flag, so the import ends in \"{}\".",
-                             instructions,
-                             scene.system.is_windows ? "DLL load failed" : "Illegal instruction")},
+         .evidence = {phrase(
+             "The processor has no {} flag, so the import ends in \"{}\".", instructions,
+             scene.machine.is_windows() ? "DLL load failed" : "Illegal instruction")},
          .remedy = "In a virtual machine, set its processor type to \"host\". Otherwise build "
                    "TensorFlow from source on this machine."});
   }
@@ -162,7 +162,7 @@ void check_build(const Scene& scene, const Needs& needs, FrameworkCheck& check) 
   if (needs.gpu_build == false && needs.has_other_gpu_plugin) {
     check.unknown_because =
         "The DirectML plugin is installed. It needs no CUDA, and gpuready does not judge it.";
-  } else if (needs.gpu_build == false && scene.system.is_windows &&
+  } else if (needs.gpu_build == false && scene.machine.is_windows() &&
              needs.version.first(2) > last_release_for_windows()) {
     check.findings.push_back(no_gpu_build_for_windows(needs));
   } else if (needs.packages.size() > 1 &&

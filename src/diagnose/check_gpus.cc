@@ -31,7 +31,7 @@ std::string described(const Gpu& gpu) {
 }
 
 std::string other_release(const Scene& scene, const TensorFlowRelease& release) {
-  if (scene.system.is_windows && release.version > last_release_for_windows())
+  if (scene.machine.is_windows() && release.version > last_release_for_windows())
     return phrase("TensorFlow {0}, in WSL 2:\n  gpuready setup {0} --wsl", release.version.text());
   return phrase("TensorFlow {}, in a new environment:\n{}", release.version.text(),
                 new_environment_command(release.version));
@@ -40,7 +40,9 @@ std::string other_release(const Scene& scene, const TensorFlowRelease& release) 
 std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& answer) {
   const Version needed = scene.needs->cuda.first(2);
   if (!answer.cuda.known() || answer.cuda >= needed) return std::nullopt;
-  const DriverSystem system = scene.system.driver_system();
+  const DriverSystem system = scene.system.wsl == 0 && !scene.machine.is_windows()
+                                  ? DriverSystem::Linux
+                                  : DriverSystem::Windows;
   const bool fatal = answer.cuda.major_number() < std::max(needed.major_number(), 11);
   const Gpu& gpu = answer.gpus.front();
   const Version wanted = fatal ? oldest_driver(needed, system) : bundled_driver(needed, system);
@@ -63,7 +65,7 @@ std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& 
   } else if (!fatal) {
     return std::nullopt;  // there is no newer driver for this card
   }
-  const auto* older = newest_release({gpu.capability, answer.cuda, {}, scene.system.is_windows});
+  const auto* older = newest_release({gpu.capability, answer.cuda, {}, scene.machine.is_windows()});
   if (fatal && older != nullptr) {
     finding.remedy += (finding.remedy.empty() ? "No newer driver supports this GPU. Use "
                                               : "\nOr keep the driver and use ") +
@@ -76,7 +78,7 @@ std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& 
 
 Finding too_old(const Scene& scene, const Gpu& gpu, int lowest) {
   const auto* release =
-      newest_release({.capability = gpu.capability, .on_windows = scene.system.is_windows});
+      newest_release({.capability = gpu.capability, .on_windows = scene.machine.is_windows()});
   return {
       .code = "gpu-too-old",
       .summary = phrase("The {} is too old for this build of TensorFlow.", gpu.name),

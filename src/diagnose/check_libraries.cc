@@ -102,7 +102,7 @@ class LibraryCheck {
   }
 
   std::string why_not_searched(const std::string& soname, const Path& folder) const {
-    if (scene_.system.is_windows) return why_windows_misses(scene_, folder);
+    if (scene_.machine.is_windows()) return why_windows_misses(scene_, folder);
     return phrase("which is not on {} search path",
                   is_driver_library(soname) ? "the loader's" : "this release's");
   }
@@ -143,7 +143,7 @@ class LibraryCheck {
     }
     return {"library-missing", fault,
             phrase("{} is not in this environment, in a CUDA toolkit or on {}.", soname,
-                   scene_.system.is_windows ? "PATH" : "the library path")};
+                   scene_.machine.is_windows() ? "PATH" : "the library path")};
   }
 
   std::string summarise(const Group& group) const {
@@ -227,7 +227,7 @@ class LibraryCheck {
         finding.remedy +=
             "\nOr close this terminal and the program that it runs in, and open a new one.";
     } else if (finding.code == "library-unreadable" && contains(first.evidence, "permissions") &&
-               !scene_.system.is_windows) {
+               !scene_.machine.is_windows()) {
       finding.remedy = "Let everyone read it. This needs its owner, or root:\n  " +
                        as_root(scene_, shell_line({"chmod", "a+r", first.culprit.normal().text()}));
       finding.cure = download_for(scene_, uncured, gpus_);
@@ -254,7 +254,7 @@ class LibraryCheck {
       blame_path_entry(scene_, finding, first.fault.rule.variable(), first.fault.file.parent());
     } else if (is_driver_library(first.fault.soname)) {
       finding.remedy = driver_advice(scene_, {}, capability_on_bus(scene_.machine));
-    } else if (finding.code == "zlib-missing" && scene_.system.is_windows) {
+    } else if (finding.code == "zlib-missing" && scene_.machine.is_windows()) {
       finding.remedy = find_code(finding.code)->remedy_on_windows;
     } else if (finding.code == "zlib-missing") {
       const Distribution distribution = read_distribution(scene_.machine);

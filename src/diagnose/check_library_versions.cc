@@ -11,10 +11,9 @@ Version version_of_library(const Scene& scene, const LibrarySurvey& survey,
   if (is_of_cudnn(library.path.name())) return survey.cudnn_version();
   if (const auto package = package_holding(scene, library.path)) return package->version;
   // "NVIDIA CUDA Runtime, Version 11.8.89"
-  if (scene.system.is_windows)
+  if (scene.machine.is_windows())
     return Version::find_in(after(library.binary->description, "Version")).value_or(Version());
-  const std::string suffix =
-      suffix_of(scene.machine.real_path(library.path).value_or(library.path).name());
+  const std::string suffix = suffix_of(scene.machine.followed(library.path).name());
   const Version named = Version::parse(suffix).value_or(Version());
   return suffix == suffix_of(library.binary->soname) ? Version() : named;
 }

@@ -28,7 +28,8 @@ std::optional<std::string> newest_module(const Machine& machine, const Strings& 
     for (const std::string& name : names) {
       for (const std::string& file : machine.list(folder / name)) {
         const Version version = Version::find_in(file).value_or(Version());
-        if (!version.known() || version <= newest || !suits(version, lower(file)) ||
+        const bool is_hidden = file.starts_with('.') || file.ends_with('~');
+        if (is_hidden || !version.known() || version <= newest || !suits(version, lower(file)) ||
             !machine.is_file(folder / name / file))
           continue;
         newest = version;

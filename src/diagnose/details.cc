@@ -42,7 +42,7 @@ Strings describe_framework(const Scene& scene) {
 Strings describe_driver(const Scene& scene, const DriverAnswer& answer) {
   Strings lines = {
       phrase("version {}, for CUDA up to {}", or_unknown(answer.version), or_unknown(answer.cuda))};
-  if (!scene.system.is_windows)
+  if (!scene.machine.is_windows())
     lines[0] += "; kernel module " + or_unknown(scene.system.kernel_module);
   for (const Gpu& gpu : answer.gpus) {
     lines.push_back(phrase("{}: compute capability {}, {} MiB{}", gpu.name,

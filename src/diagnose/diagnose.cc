@@ -176,8 +176,8 @@ Diagnosis diagnose(const Machine& machine, const Python* python, const DiagnoseO
     findings.insert(findings.begin(), own.begin(), own.end());
   }
   put_mild_warnings_last(findings);
-  const Strings ignored_errors = drop_ignored(findings, options.ignored);
   if (machine.host().assumed_gpu == "") findings.push_back(login_node(scene));
+  const Strings ignored_errors = drop_ignored(findings, options.ignored);
 
   Report& report = diagnosis.report;
   report.findings = most_important(findings);
@@ -185,7 +185,8 @@ Diagnosis diagnose(const Machine& machine, const Python* python, const DiagnoseO
       framework.import_fails || any_error(imports) || survey.fails_at(Stage::Import);
   if (!imports_fail) report.gpus_listed = count_listed(scene, survey, answer);
   std::string unknown_because = framework.unknown_because;
-  if (unknown_because.empty() && answer.end == DriverAnswer::End::NotAsked && !report.has_error()) {
+  if (unknown_because.empty() && answer.end == DriverAnswer::End::NotAsked && !report.has_error() &&
+      ignored_errors.empty()) {
     unknown_because =
         "The driver could not be asked: gpuready runs nothing that comes from the current folder.";
   }

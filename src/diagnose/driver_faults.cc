@@ -4,6 +4,7 @@
 #include "base/lists.h"
 #include "base/quoting.h"
 #include "diagnose/advice.h"
+#include "diagnose/cluster.h"
 
 namespace gpuready {
 namespace {
@@ -39,7 +40,7 @@ Finding wsl_without_gpu(const Scene& scene) {
   return finding;
 }
 
-Finding no_gpu(const PciGpus& bus) {
+Finding no_gpu(const Scene& scene, const PciGpus& bus) {
   Finding finding{
       .code = "no-nvidia-gpu",
       .summary = "This machine has no NVIDIA GPU.",
@@ -52,6 +53,7 @@ Finding no_gpu(const PciGpus& bus) {
           "If this one has one, check that it is switched on, or passed to this virtual machine."};
   if (has(bus.other_vendors, "AMD"))
     finding.remedy += "\ngpuready does not cover AMD GPUs, which need ROCm.";
+  if (is_login_node(scene.machine)) finding.remedy = login_node(scene).remedy;
   return finding;
 }
 
@@ -195,9 +197,9 @@ std::optional<int> capability_on_bus(const Machine& machine) {
 
 std::optional<Finding> check_gpu_reaches_kernel(const Scene& scene, bool library_is_installed) {
   const System& system = scene.system;
-  if (system.is_windows) {
+  if (scene.machine.is_windows()) {
     if (library_is_installed || !has_no_nvidia_gpu(scene.machine, system)) return std::nullopt;
-    return no_gpu(read_pci_gpus(scene.machine));
+    return no_gpu(scene, read_pci_gpus(scene.machine));
   }
   const Paths nodes = device_nodes(scene.machine);
   const auto is_gpu = [](const Path& node) {
@@ -210,7 +212,7 @@ std::optional<Finding> check_gpu_reaches_kernel(const Scene& scene, bool library
   if (system.wsl == 0) {
     const PciGpus bus = read_pci_gpus(scene.machine);
     const bool loaded = system.kernel_module.known();
-    if (has_no_nvidia_gpu(scene.machine, system)) return no_gpu(bus);
+    if (has_no_nvidia_gpu(scene.machine, system)) return no_gpu(scene, bus);
     const bool lacks_nv =
         !library_is_installed && scene.machine.exists(scene.machine.path("/.singularity.d"));
     if (system.container && (!has_gpu_node || lacks_nv)) return container_without_gpu(scene);
@@ -220,7 +222,7 @@ std::optional<Finding> check_gpu_reaches_kernel(const Scene& scene, bool library
 }
 
 std::optional<Finding> device_nodes_absent(const Scene& scene) {
-  if (scene.system.wsl != 0 || scene.system.is_windows ||
+  if (scene.system.wsl != 0 || scene.machine.is_windows() ||
       scene.machine.exists(scene.machine.path("/dev/nvidiactl")))
     return std::nullopt;
   return Finding{.code = "driver-missing",
@@ -271,7 +273,7 @@ Finding driver_unresponsive(const Scene& scene, const DriverAnswer& answer) {
           as_root(scene, "modprobe -r nvidia_uvm"), as_root(scene, "modprobe nvidia_uvm"));
     }
   }
-  if (scene.system.is_windows)
+  if (scene.machine.is_windows())
     finding.remedy =
         "Restart Windows. If that does not help, see that the GPU is enabled in Device Manager, "
         "and reinstall the driver from https://www.nvidia.com/drivers";

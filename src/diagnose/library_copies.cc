@@ -80,7 +80,7 @@ bool is_other_environment(const Scene& scene, const Path& folder) {
 Paths system_toolkits(const Machine& machine, const Version& wanted) {
   Paths toolkits = machine.is_windows() ? windows_toolkits(machine) : linux_toolkits(machine);
   const auto rank = [&](const Path& toolkit) {
-    const Path real = machine.real_path(toolkit).value_or(toolkit);
+    const Path real = machine.followed(toolkit);
     const Version version = Version::find_in(real.name()).value_or(Version());
     // A versioned name stays right when /usr/local/cuda is pointed elsewhere.
     return std::tuple(version.first(2) == wanted.first(2),
@@ -119,7 +119,7 @@ Paths cuda_roots(const Scene& scene) {
     append(named, machine.folders_in(name));
   append(named, system_toolkits(machine, scene.needs->cuda));
   if (const auto nvcc = machine.find_program("nvcc")) {
-    const Path root = machine.real_path(*nvcc).value_or(*nvcc).parent().parent();
+    const Path root = machine.followed(*nvcc).parent().parent();
     if (!is_other_environment(scene, root)) named.push_back(root);
   }
   if (!machine.is_windows()) named.push_back(machine.path("/usr/lib/cuda"));

@@ -79,7 +79,7 @@ std::optional<Requirement> wheel_for(const Scene& scene, const CudaLibrary& libr
     if (dropped.major_number() == needs.cudnn.major_number())
       wheel.range = wheel.range.narrowed_by(range_of("<" + dropped.text()));
   }
-  if (library.stem == "cudnn" && scene.system.is_windows &&
+  if (library.stem == "cudnn" && scene.machine.is_windows() &&
       !wheel.range.overlaps(range_of(">=" + kFirstCudnnWheelForWindows.text())))
     return std::nullopt;
   return wheel;
@@ -133,7 +133,7 @@ std::optional<Cure> download_for(const Scene& scene, const LibraryFaults& faults
   if (!cure.reinstall && first_where(cure.install, is_runtime) != nullptr) {
     // Windows has no extra. A DLL that loads there may be another CUDA's, of the same name.
     for (const NeededLibrary& each :
-         scene.system.is_windows ? needs.libraries : std::vector<NeededLibrary>()) {
+         scene.machine.is_windows() ? needs.libraries : std::vector<NeededLibrary>()) {
       const CudaLibrary* library = each.opened_by.empty() ? cuda_library(each.soname) : nullptr;
       if (const auto wheel = library == nullptr ? std::nullopt : wheel_for(scene, *library, gpus))
         add_requirement(cure.install, *wheel);

@@ -40,7 +40,7 @@ Version version_of_whole_cudnn(const Machine& machine, const Path& file) {
     return {packed / 1000, packed % 1000 / 100, packed % 100};
   }
   if (machine.is_windows()) return version_of_cudnn_dll(machine, file);
-  return Version::find_in(machine.real_path(file).value_or(file).name()).value_or(Version());
+  return Version::find_in(machine.followed(file).name()).value_or(Version());
 }
 
 // Python's own zlib module is imported first, and so decides which libz the process has.
@@ -57,7 +57,7 @@ ProcessImage python_at_start(const Scene& scene) {
   const Python& python = *scene.python;
   WindowsProgram traits{python.is_from_store, python.version >= Version{3, 8}};
   const Path base = python.program.parent();
-  if (scene.system.is_windows && scene.machine.is_folder(base / "conda-meta")) {
+  if (scene.machine.is_windows() && scene.machine.is_folder(base / "conda-meta")) {
     for (const char* inside :
          {"Library/bin", "Library/usr/bin", "Library/mingw-w64/bin", "Scripts", "bin"})
       traits.dll_folders.push_back(base / inside);
@@ -120,7 +120,7 @@ void LibrarySurvey::open_libraries() {
 bool LibrarySurvey::is_opened(const NeededLibrary& library, const LoadedObject& opener) const {
   if (library.when == NeededLibrary::When::Optional) return false;
   // A DLL holds the whole name of each part that it opens.
-  return library.opened_by.empty() || !scene_->system.is_windows ||
+  return library.opened_by.empty() || !scene_->machine.is_windows() ||
          scene_->machine.constant_after(opener.path, library.soname);
 }
 
@@ -221,8 +221,7 @@ void LibrarySurvey::judge_cudnn() {
 
 void LibrarySurvey::judge_cudnn_for(const std::vector<Gpu>& gpus) {
   const auto still_supported = [&](const Gpu& gpu) {
-    const Version dropped = architecture_of(gpu.capability).dropped_by_cudnn;
-    return !dropped.known() || cudnn_version_ < dropped;
+    return architecture_of(gpu.capability).runs_cudnn(cudnn_version_);
   };
   if (!gpus.empty() && cudnn_version_.known() && first_where(gpus, still_supported) == nullptr) {
     blame_loaded(Kind::CudnnDropsGpu, cudnn_soname(*scene_->needs),

@@ -42,7 +42,7 @@ Finding not_installed(const Scene& scene, const DriverAnswer& answer) {
       answer.gpus.empty() ? std::nullopt : std::optional(answer.gpus[0].capability),
       answer.gpus.empty() ? Version() : answer.cuda};
   const TensorFlowRelease* for_gpu = newest_release(limits);
-  const bool windows = scene.system.is_windows;
+  const bool windows = scene.machine.is_windows();
   const std::string for_gpu_commands =
       windows ? ways_to_a_gpu()
               : new_environment_command(for_gpu == nullptr ? Version() : for_gpu->version);

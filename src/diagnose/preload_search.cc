@@ -180,7 +180,7 @@ class PreloadSearch {
       const Paths found = copies_.usable(library.binary->soname);
       const bool is_sound = survey_.fault_of(library.binary->soname) == nullptr;
       if (!is_sound || found.empty()) continue;
-      if (scene_.system.is_windows) {
+      if (scene_.machine.is_windows()) {
         pin_dll(library.path, found.front());
       } else if (scene_.machine.same_file(found.front(), library.path)) {
         preloads_ = with({found.front()});

@@ -65,7 +65,7 @@ Version kernel_module_version(const Machine& machine) {
 }  // namespace
 
 System read_system(const Machine& machine) {
-  if (machine.is_windows()) return {.is_windows = true};
+  if (machine.is_windows()) return {};
   const auto present = [&](const char* path) { return machine.exists(machine.path(path)); };
   const bool container = present("/.dockerenv") || present("/run/.containerenv") ||
                          present("/.singularity.d") || present("/run/secrets/kubernetes.io");
@@ -98,7 +98,7 @@ PciGpus read_pci_gpus(const Machine& machine) {
 
 bool has_no_nvidia_gpu(const Machine& machine, const System& system) {
   if (system.wsl != 0 || system.kernel_module.known() ||
-      (!system.is_windows && machine.exists(machine.path("/dev/nvidiactl"))))
+      (!machine.is_windows() && machine.exists(machine.path("/dev/nvidiactl"))))
     return false;
   const PciGpus bus = read_pci_gpus(machine);
   return bus.known && !bus.nvidia_device;

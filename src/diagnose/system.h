@@ -12,12 +12,7 @@ inline constexpr const char* kWslLibraryFolder = "/usr/lib/wsl/lib";
 struct System {
   int wsl = 0;  // its version; 0 outside WSL
   bool container = false;
-  Version kernel_module;    // NVIDIA's, if it is loaded
-  bool is_windows = false;  // native
-
-  DriverSystem driver_system() const {
-    return wsl == 0 && !is_windows ? DriverSystem::Linux : DriverSystem::Windows;
-  }
+  Version kernel_module;  // NVIDIA's, if it is loaded
 };
 
 System read_system(const Machine& machine);

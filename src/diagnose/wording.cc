@@ -24,7 +24,7 @@ std::string describe_machine(const Scene& scene, const DriverAnswer& answer) {
     add_once(parts, count == 1 ? std::string(name) : phrase("{} x {}", count, name));
   }
   if (scene.system.wsl != 0) parts.push_back(phrase("WSL {}", scene.system.wsl));
-  if (scene.system.is_windows) parts.emplace_back("Windows");
+  if (scene.machine.is_windows()) parts.emplace_back("Windows");
   if (scene.system.container) parts.emplace_back("in a container");
   if (answer.version.known()) parts.push_back("driver " + answer.version.text());
   return parts.empty() ? "" : phrase(" ({})", join(parts, ", "));

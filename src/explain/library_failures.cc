@@ -6,7 +6,7 @@
 #include "base/lists.h"
 #include "knowledge/codes.h"
 #include "knowledge/cuda.h"
-#include "knowledge/tensorflow_releases.h"
+#include "knowledge/tensorflow_wheels.h"
 
 namespace gpuready {
 namespace {
@@ -18,11 +18,11 @@ std::string file_name(const Sighting& sighting, const char* capture) {
 
 // "cudart64_110.dll" is "libcudart.so.11.0" by another name.
 std::string as_soname(const std::string& name) {
-  if (!lower(name).ends_with(".dll") || !contains(name, "64_")) return name;
-  std::string suffix(before(before(after(name, "64_"), "."), "_"));
+  if (!is_dll(name) || !contains(name, "64_")) return name;
+  std::string suffix(before(suffix_of(name), "_"));
   const bool has_minor = suffix.size() == 3 || (suffix.size() == 2 && suffix[0] >= '7');
   if (has_minor) suffix.insert(suffix.size() - 1, ".");
-  return soname_of(before(name, "64_"), suffix);
+  return soname_of(stem_of(name), suffix);
 }
 
 bool fits(const TensorFlowRelease& release, const std::string& soname) {
@@ -38,7 +38,7 @@ std::vector<TensorFlowRelease> releases_that_fit(const LogFacts& facts, bool win
   std::vector<TensorFlowRelease> releases = tensorflow_releases();
   if (windows)
     std::erase_if(releases, [](const TensorFlowRelease& each) {
-      return each.version > Version{2, 10};
+      return each.version > last_release_for_windows();
     });
   for (const Sighting& sighting : facts.all()) {
     const std::string soname = as_soname(file_name(sighting, "library"));
@@ -60,7 +60,7 @@ std::string span(const Version& first, const Version& last) {
 }
 
 std::string remedy_for(const LogFacts& facts, const Strings& names) {
-  const bool windows = lower(names.front()).ends_with(".dll");
+  const bool windows = is_dll(names.front());
   if (!facts.shows("tensorflow") && (facts.shows("pytorch") || facts.shows("jax"))) {
     return "Reinstall the framework's CUDA build, which brings these libraries, in a new "
            "environment.";

@@ -1,4 +1,4 @@
-// Reads 64-bit little-endian ELF files as the loader does: by program headers, without sections.
+// Reads 64-bit little-endian ELF files as the loader does: by program headers.
 #pragma once
 
 #include <cstdint>

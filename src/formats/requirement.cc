@@ -126,4 +126,8 @@ std::vector<Requirement> requirements_in_metadata(std::string_view metadata) {
   return requirements;
 }
 
+std::string name_in(const std::string& requirement) {
+  return Requirement::parse(requirement).value_or(Requirement()).name;
+}
+
 }  // namespace gpuready

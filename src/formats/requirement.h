@@ -13,7 +13,7 @@ struct Requirement {
   std::string name;  // normalised
   VersionRange range;
   std::string marker;
-  std::string extra;  // `parse` drops these two
+  std::string extra;  // `parse` drops this and `url`
   std::string url;
 
   static std::optional<Requirement> parse(std::string_view text);
@@ -30,6 +30,9 @@ std::optional<bool> marker_holds(std::string_view marker, const MarkerValues& va
 
 // "Nvidia_cuDNN.cu12" becomes "nvidia-cudnn-cu12".
 std::string normalised_package_name(std::string_view name);
+
+// The package that a requirement's text names.
+std::string name_in(const std::string& requirement);
 
 // The Requires-Dist lines among a METADATA file's headers.
 std::vector<Requirement> requirements_in_metadata(std::string_view metadata);

@@ -1,4 +1,4 @@
-// What an installed framework needs from the machine. No later stage knows a framework's layout.
+// What an installed framework needs from the machine.
 #pragma once
 
 #include "formats/fatbin.h"

@@ -73,8 +73,14 @@ std::optional<std::string> AssumedGpu::unmet_import(const Path& user, const std:
   return has(made_up_, provider) ? std::nullopt : Overlay::unmet_import(user, name, provider);
 }
 
-std::function<DriverAnswer()> AssumedGpu::ask_driver(const DriverQuestion& /*question*/) const {
-  return [answer = driver_] { return answer; };
+std::function<DriverAnswer()> AssumedGpu::ask_driver(const DriverQuestion& question) const {
+  DriverAnswer answer = driver_;
+  // A terminal's value stays behind on this machine, and a kernel's goes with it.
+  const std::string visible = variable("CUDA_VISIBLE_DEVICES").value_or("0");
+  if (host_.launcher.kind != Launcher::Kind::Terminal && !question.unhide &&
+      (visible.empty() || visible.starts_with('-')))
+    answer.gpus.clear();
+  return [answer] { return answer; };
 }
 
 }  // namespace gpuready

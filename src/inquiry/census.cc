@@ -30,7 +30,7 @@ class SharedDriver final : public Overlay {
       : Overlay(beneath), answers_(answers) {}
 
   std::function<DriverAnswer()> ask_driver(const DriverQuestion& question) const override {
-    const auto real = [&](const Path& file) { return real_path(file).value_or(file).text(); };
+    const auto real = [&](const Path& file) { return followed(file).text(); };
     const auto visible = question.unhide ? std::nullopt : variable("CUDA_VISIBLE_DEVICES");
     const Strings key = {real(question.cuda), real(question.nvml), question.companion.text(),
                          visible ? "=" + *visible : ""};

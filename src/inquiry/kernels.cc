@@ -5,7 +5,7 @@
 #include "base/lists.h"
 #include "base/utf16.h"
 #include "journal/setup_record.h"
-#include "python/python.h"
+#include "platform/running.h"
 
 namespace gpuready {
 namespace {
@@ -18,7 +18,7 @@ Paths own_prefixes(const Machine& machine) {
       prefixes.push_back(machine.absolute(machine.value_of(name)));
   }
   if (const auto jupyter = machine.find_program("jupyter"))
-    prefixes.push_back(machine.real_path(*jupyter).value_or(*jupyter).parent().parent());
+    prefixes.push_back(machine.followed(*jupyter).parent().parent());
   return prefixes;
 }
 
@@ -89,29 +89,65 @@ std::vector<KernelFile> find_kernels(const Machine& machine) {
   return kernels;
 }
 
+std::string heed_python_options(const Strings& argv, VariableChanges& variables) {
+  std::string letters;
+  std::size_t index = 1;
+  for (; index < argv.size() && argv[index].starts_with('-'); ++index) {
+    const std::string& word = argv[index];
+    // Each of these takes a value, in this word or the next.
+    const std::size_t valued =
+        word.starts_with("--") ? std::string::npos : word.find_first_of("cmWX");
+    if (!word.starts_with("--")) letters += word.substr(0, valued);
+    if (valued == std::string::npos) continue;
+    if (word[valued] == 'c' || word[valued] == 'm') index = argv.size();
+    if (valued + 1 == word.size()) ++index;
+  }
+  const auto is_given = [&](const char* letter) {
+    return contains(letters, "I") || contains(letters, letter);
+  };
+  for (const char* name : {"PYTHONPATH", "PYTHONHOME"}) {
+    if (is_given("E")) variables[name] = std::nullopt;
+  }
+  if (is_given("s")) variables["PYTHONNOUSERSITE"] = "1";
+  if (is_given("P")) variables["PYTHONSAFEPATH"] = "1";
+  return index < argv.size() ? argv[index] : "";
+}
+
 Result<std::optional<Start>> read_kernel(const Machine& machine, const KernelFile& kernel) {
   const auto json = nlohmann::json::parse(as_utf8(machine.text(kernel.path)), nullptr, false);
   Start start{.launch = {.launcher = {Launcher::Kind::Kernel, kernel.path}}};
+  Strings argv;
   try {
     if (!lower(json.value("language", "python")).starts_with("python")) return std::nullopt;
-    start.python = interpreter_for(machine, kernel, json.at("argv").at(0).get<std::string>());
-    for (const auto& [name, value] : json.contains("env")
-                                         ? json.at("env").get_ref<const nlohmann::json::object_t&>()
-                                         : nlohmann::json::object_t())
-      start.launch.variables[name] = with_variables(machine, value.get<std::string>());
+    for (const auto& [name, value] :
+         json.contains("env") ? json.at("env").get<Variables>() : Variables())
+      start.launch.variables[name] = with_variables(machine, value);
+    argv = json.at("argv").get<Strings>();
   } catch (const nlohmann::json::exception&) {
+    argv.clear();
+  }
+  if (argv.empty() || argv.front().empty()) {
     return bad_input(
         phrase("{} is damaged: it has to be JSON, with argv a list of texts and each "
                "value in env a text",
                machine.show(kernel.path)));
   }
-  const Path program = machine.path(start.python);
-  if (!machine.is_folder(program) && !contains(lower(program.name()), "python")) {
+  const Path program = machine.path(argv.front());
+  const std::string name = replace_all(lower(program.name()), ".exe", "");
+  if (!name.starts_with("python") || !trim(after(name, "python"), "0123456789.mtw").empty()) {
     return bad_input(
         phrase("the kernel {} starts Python through {}, so only running it shows which",
                kernel.name, program.name()),
         "In a cell of that kernel, run:\n  import gpuready; gpuready.doctor()");
   }
+  if (program.is_absolute() && !machine.exists(program)) {
+    return bad_input(
+        phrase("the Python of the kernel {} is gone: {}", kernel.name, machine.show(program)),
+        phrase("Correct {}, or remove the kernel:\n  jupyter kernelspec remove {}",
+               machine.show(kernel.path), machine.word(kernel.name)));
+  }
+  start.python = interpreter_for(machine, kernel, argv.front());
+  heed_python_options(argv, start.launch.variables);
   return start;
 }
 

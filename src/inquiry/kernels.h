@@ -22,6 +22,9 @@ struct Start {
   Launch launch;
 };
 
+// Turns -I, -E, -s and -P into the variables that do the same. Gives the script, if there is one.
+std::string heed_python_options(const Strings& argv, VariableChanges& variables);
+
 // Nullopt for a kernel of another language.
 Result<std::optional<Start>> read_kernel(const Machine& machine, const KernelFile& kernel);
 

@@ -15,22 +15,30 @@ std::optional<std::string> value_in(const Variables& variables, const std::strin
   return found == variables.end() ? std::nullopt : std::optional(found->second);
 }
 
+// A relative name on its command line is from the folder that it started in, which it may have
+// left.
+Paths readings_of(const Machine& machine, const RunningProcess& process, const std::string& name) {
+  return {process.folder / name,
+          machine.path(value_in(process.variables, "PWD").value_or("/")) / name};
+}
+
 // The system knows only the program behind a venv's link, and the name that it was started by.
-Path interpreter_of(const Machine& machine, const RunningProcess& process) {
+std::optional<Path> interpreter_of(const Machine& machine, const RunningProcess& process) {
   if (const auto venvs = value_in(process.variables, "__PYVENV_LAUNCHER__"))
     return machine.path(*venvs);
-  Paths guesses;
-  const Path called = machine.path(process.called);
-  if (called.name() != process.called) guesses.push_back(process.folder / process.called);
-  for (const std::string& entry :
-       machine.entries_in(value_in(process.variables, "PATH").value_or("")))
-    guesses.push_back(process.folder / entry / called.name());
+  const std::string called = process.arguments.empty() ? "" : process.arguments.front();
+  const bool is_path = machine.path(called).name() != called;
+  Paths guesses = is_path ? readings_of(machine, process, called) : Paths();
+  const std::string search_path = is_path ? "" : value_in(process.variables, "PATH").value_or("");
+  for (const std::string& entry : machine.entries_in(search_path))
+    guesses.push_back(process.folder / entry / called);
   // A program may have given itself another name.
   if (const auto venv = value_in(process.variables, "VIRTUAL_ENV"))
     guesses.push_back(interpreter_at(machine.path(*venv), Python::Kind::Venv));
   const Path* right = first_where(
       guesses, [&](const Path& each) { return machine.same_file(each, process.program); });
-  return right == nullptr ? process.program : *right;
+  if (right != nullptr) return *right;
+  return is_path && !machine.is_windows() ? std::nullopt : std::optional(process.program);
 }
 
 }  // namespace
@@ -39,10 +47,23 @@ Result<Start> start_of_process(const Machine& machine, const RunningProcess& pro
                                const Variables& ours) {
   if (!contains(lower(process.program.name()), "python"))
     return bad_input(phrase("that process is {}, not a Python", machine.show(process.program)));
-  Start start{interpreter_of(machine, process).text(),
+  const auto interpreter = interpreter_of(machine, process);
+  if (!interpreter) {
+    return bad_input(
+        phrase("it is unknown which Python that is: it was started as {}, from a folder "
+               "that it has left",
+               process.arguments.front()),
+        "Name it with --python instead.");
+  }
+  Start start{interpreter->text(),
               {.folder = process.folder, .launcher = {Launcher::Kind::Process}}};
   for (const auto& [name, value] : ours) start.launch.variables[name] = std::nullopt;
   for (const auto& [name, value] : process.variables) start.launch.variables[name] = value;
+  // A script imports from its own folder, and not from the current one.
+  const std::string script = heed_python_options(process.arguments, start.launch.variables);
+  for (const Path& file : script.empty() ? Paths() : readings_of(machine, process, script)) {
+    if (machine.is_file(file)) start.launch.folder = machine.followed(file).parent();
+  }
   return start;
 }
 

@@ -65,6 +65,10 @@ struct Architecture {
   Version dropped_by_cuda;  // each of these three is unknown while it is still supported
   Version dropped_by_cudnn;
   Version last_driver;
+
+  bool runs_cudnn(const Version& cudnn) const {
+    return !dropped_by_cudnn.known() || cudnn < dropped_by_cudnn;
+  }
 };
 
 // 89 is compute capability 8.9.

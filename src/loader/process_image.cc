@@ -19,7 +19,7 @@ bool version_says_nothing(const std::string& library, const Strings& versions) {
 ProcessImage::ProcessImage(const Machine& machine, const Path& program,
                            const WindowsProgram& traits)
     : machine_(&machine) {
-  const Path real = machine.real_path(program).value_or(program);
+  const Path real = machine.followed(program);
   if (machine.is_windows()) {
     search_ = std::make_shared<WindowsSearch>(machine, program, traits);
   } else {

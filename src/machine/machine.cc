@@ -75,12 +75,20 @@ Paths Machine::folders_in(const std::string& name) const {
   return folders;
 }
 
-std::optional<Path> Machine::find_program(const std::string& name) const {
+Paths Machine::find_programs(const std::string& name, std::size_t most) const {
+  Paths programs;
   for (const std::string& entry : entries_in(value_of("PATH"))) {
     const Path program = path(trim(entry, is_windows() ? "\"" : "")) / program_name(name);
-    if (program.is_absolute() && is_file(program) && may(Access::Run, program)) return program;
+    if (program.is_absolute() && is_file(program) && may(Access::Run, program))
+      programs.push_back(program);
+    if (programs.size() == most) break;
   }
-  return std::nullopt;
+  return programs;
+}
+
+std::optional<Path> Machine::find_program(const std::string& name) const {
+  const Paths programs = find_programs(name, 1);
+  return programs.empty() ? std::nullopt : std::optional(programs.front());
 }
 
 std::string Machine::show(const Path& path) const {

@@ -37,7 +37,7 @@ struct WslAnswer {
   std::string words;  // where it lists none
 };
 
-// The one read-only seam: every stage before apply learns about the world only by asking this.
+// The one read-only seam: diagnosis and planning learn about the world only by asking this.
 // Answers are parsed and small, so that they can be recorded and replayed.
 class Machine {
  public:
@@ -86,11 +86,13 @@ class Machine {
   Path absolute(std::string_view text) const { return current_folder() / text; }
   // As `absolute`, and a ~ in front is the home folder.
   Path typed_path(std::string_view text) const;
+  // With its links resolved, where it leads anywhere.
+  Path followed(const Path& path) const { return real_path(path).value_or(path); }
   bool exists(const Path& path) const;
   bool is_file(const Path& path) const { return info(path).kind == FileInfo::Kind::File; }
   // Windows ignores the case of a name, and Python's import does not.
   bool is_spelled_so(const Path& path) const {
-    return !is_windows() || real_path(path).value_or(path).name() == path.name();
+    return !is_windows() || followed(path).name() == path.name();
   }
   bool is_folder(const Path& path) const { return info(path).kind == FileInfo::Kind::Folder; }
   bool same_file(const Path& one, const Path& other) const;
@@ -112,6 +114,7 @@ class Machine {
   Paths folders_in(const std::string& name) const;
   // On PATH, but never through a relative entry: nothing in the current folder is run.
   std::optional<Path> find_program(const std::string& name) const;
+  Paths find_programs(const std::string& name, std::size_t most) const;
   // A path for a sentence: printable, with ~ for the home folder.
   std::string show(const Path& path) const;
   // The one that the user types into.

@@ -20,17 +20,16 @@ std::optional<Path> bundled_pip(const Machine& machine, const Python& python) {
   return std::nullopt;
 }
 
-const ImportFolder* own_site_of(const Python& python) {
-  return first_where(python.import_path, [&](const ImportFolder& each) {
-    return each.path == python.own_site.normal();
-  });
-}
-
 bool framework_came_from_uv(const Machine& machine, const Python& python) {
   const ImportFolder* site = own_site_of(python);
   const auto packages =
       site == nullptr ? std::vector<Package>() : tensorflow::packages_claiming(*site);
   return !packages.empty() && installer_of(machine, packages.front()) == "uv";
+}
+
+const char* how_to_get_micromamba(const Machine& machine) {
+  return machine.is_windows() ? R"(powershell -c "irm https://micro.mamba.pm/install.ps1 | iex")"
+                              : R"("${SHELL}" <(curl -L micro.mamba.pm/install.sh))";
 }
 
 }  // namespace
@@ -39,11 +38,6 @@ const char* how_to_get_uv(const Machine& machine) {
   return machine.is_windows()
              ? R"(powershell -ExecutionPolicy ByPass -c "irm https://astral.sh/uv/install.ps1 | iex")"
              : "curl -LsSf https://astral.sh/uv/install.sh | sh";
-}
-
-const char* how_to_get_micromamba(const Machine& machine) {
-  return machine.is_windows() ? R"(powershell -c "irm https://micro.mamba.pm/install.ps1 | iex")"
-                              : R"("${SHELL}" <(curl -L micro.mamba.pm/install.sh))";
 }
 
 std::optional<Path> find_tool(const Machine& machine, const std::string& name) {

@@ -12,9 +12,8 @@ struct InstallOptions {
   bool fresh_download = false;  // a cache that shares a damaged file is damaged too
 };
 
-// The commands that install them, from the tools' own manuals.
+// The command from its own manual.
 const char* how_to_get_uv(const Machine& machine);
-const char* how_to_get_micromamba(const Machine& machine);
 
 // What `setup` was told.
 struct InstallerWishes {

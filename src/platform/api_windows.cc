@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "base/utf16.h"
 
+// This needs windows.h first.
+#include <shellapi.h>
+
 namespace gpuready::platform {
 
 std::wstring wide(std::string_view text) {
@@ -38,6 +41,15 @@ Path path_from(std::wstring_view text) {
   const bool is_on_server = consume(rest, R"(\\?\UNC\)");
   consume(rest, R"(\\?\)");
   return Path(phrase("{}{}", is_on_server ? R"(\\)" : "", rest), PathFlavour::Windows);
+}
+
+Strings arguments_in(const std::wstring& command_line) {
+  int count = 0;
+  wchar_t** words = CommandLineToArgvW(command_line.c_str(), &count);
+  Strings arguments;
+  for (int index = 0; index < count; ++index) arguments.push_back(narrow(words[index]));
+  LocalFree(static_cast<void*>(words));
+  return arguments;
 }
 
 Handle open_shared(const Path& path, DWORD access, DWORD flags) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/path.h"
+#include "base/text.h"
 
 namespace gpuready::platform {
 
@@ -43,6 +44,9 @@ std::wstring long_form(const Path& path);
 std::wstring form_for_programs(const Path& path);
 // Without the prefix of the long form.
 Path path_from(std::wstring_view text);
+
+// With the program's own name first.
+Strings arguments_in(const std::wstring& command_line);
 
 // An existing file or folder, which others may still read, write and delete.
 Handle open_shared(const Path& path, DWORD access, DWORD flags = 0);

@@ -86,12 +86,8 @@ Strings start_up(int /*argc*/, char** /*argv*/) {
     }
   }
   // argv is in a legacy code page.
-  int count = 0;
-  wchar_t** words = CommandLineToArgvW(GetCommandLineW(), &count);
-  Strings arguments;
-  for (int index = 1; index < count; ++index) arguments.push_back(narrow(words[index]));
-  LocalFree(static_cast<void*>(words));
-  return arguments;
+  const Strings arguments = arguments_in(GetCommandLineW());
+  return {arguments.begin() + 1, arguments.end()};
 }
 
 Host describe_host() {

@@ -19,7 +19,7 @@ struct Identity {
 
 struct RunningProcess {
   Path program;
-  std::string called;  // its first argument
+  Strings arguments;  // from the name that it was called by
   Path folder;
   Variables variables;      // on Linux, those that it started with
   bool has_driver = false;  // it has loaded NVIDIA's

@@ -60,7 +60,7 @@ Result<RunningProcess> describe_process(int id) {
   }
   RunningProcess running{
       .program = Path(before(*program, " (deleted)")),
-      .called = std::string(before(read_file(process / "cmdline", kLargest).value_or(""), kNul)),
+      .arguments = split(read_file(process / "cmdline", kLargest).value_or(""), kNul),
       .folder = Path(*folder),
       .has_driver = contains(read_file(process / "maps", kLargest).value_or(""), "/libcuda.so")};
   for (const std::string& entry : words(*environment, kNul)) add_variable(entry, running.variables);

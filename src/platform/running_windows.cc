@@ -15,6 +15,7 @@ namespace {
 enum Offset : std::size_t {
   kFolder = 0x38,
   kImage = 0x60,
+  kCommandLine = 0x70,
   kVariables = 0x80,
   kVariablesSize = 0x3F0
 };
@@ -95,13 +96,13 @@ Result<RunningProcess> describe_process(int id) {
   if (parameters.empty())
     return bad_input(phrase("process {} has ended, or may not be looked at", id));
   const auto number = [&](std::size_t at) { return little_endian<std::uint64_t>(parameters, at); };
-  const auto path_at = [&](std::size_t at) {
+  const auto text_at = [&](std::size_t at) {
     const auto size = little_endian<std::uint16_t>(parameters, at);
-    return path_from(wide(from_utf16_bytes(bytes_at(process, number(at + 8), size))));
+    return wide(from_utf16_bytes(bytes_at(process, number(at + 8), size)));
   };
-  RunningProcess running{.program = path_at(kImage),
-                         .called = path_at(kImage).text(),
-                         .folder = path_at(kFolder),
+  RunningProcess running{.program = path_from(text_at(kImage)),
+                         .arguments = arguments_in(text_at(kCommandLine)),
+                         .folder = path_from(text_at(kFolder)),
                          .has_driver = has_driver(static_cast<DWORD>(id))};
   const std::string all =
       from_utf16_bytes(bytes_at(process, number(kVariables), number(kVariablesSize)));

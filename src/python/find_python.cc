@@ -36,14 +36,37 @@ Result<> check_interpreter(const Machine& machine, const Path& path) {
     case FileInfo::Kind::File: break;
     default: return bad_input(shown + " is not a Python: it is not a regular file", kHint);
   }
-  if (!is_named_like_python(path) &&
-      !is_named_like_python(machine.real_path(path).value_or(path))) {
+  if (!is_named_like_python(path) && !is_named_like_python(machine.followed(path))) {
     return bad_input(shown + " is not a Python", kHint);
   }
   if (!machine.may(Access::Run, path)) {
     return bad_input(shown + " is not a Python that you can run: it is not executable", kHint);
   }
   return {};
+}
+
+// The Python behind pyenv's batch file, where that comes first on PATH.
+std::optional<Path> python_of_pyenv(const Machine& machine) {
+  for (const Path& folder : machine.folders_in("PATH")) {
+    if (machine.is_file(folder / "python.exe")) break;
+    if (folder.name() != "shims" || !machine.is_file(folder / "python.bat")) continue;
+    std::string chosen = machine.value_of("PYENV_VERSION");
+    for (Path place = machine.current_folder(); chosen.empty(); place = place.parent()) {
+      chosen = machine.text(place / ".python-version");
+      if (place == place.parent()) break;
+    }
+    const Strings names = words(chosen + " " + machine.text(folder.parent() / "version"));
+    if (!names.empty()) return folder.parent() / "versions" / names.front() / "python.exe";
+  }
+  return std::nullopt;
+}
+
+// uvx puts the environment that it has made for gpuready first on PATH.
+bool is_only_for_gpuready(const Machine& machine, const Path& python) {
+  const Path prefix = python.parent().parent();
+  return (prefix.parent().name().starts_with("archive-v") ||
+          machine.is_file(prefix / "uv-receipt.toml")) &&
+         machine.is_file(python.parent() / machine.program_name("gpuready"));
 }
 
 Result<std::optional<Python>> take(const Machine& machine, Path path, std::string chosen_as) {
@@ -96,9 +119,10 @@ Result<std::optional<Python>> find_python(const Machine& machine,
   if (const auto chosen = machine.is_windows() ? python_of_pyenv(machine) : std::nullopt)
     return take(machine, *chosen, "pyenv's choice");
   for (const char* name : {"python", "python3"}) {
-    const auto program = machine.find_program(name);
-    if (program && !is_store_advertisement(machine, *program))
-      return take(machine, *program, "the first on PATH");
+    for (const Path& program : machine.find_programs(name, 2)) {
+      if (!is_store_advertisement(machine, program) && !is_only_for_gpuready(machine, program))
+        return take(machine, program, "the first on PATH");
+    }
   }
   // python.org's installer leaves PATH alone unless it is asked.
   const auto registered =

@@ -79,6 +79,12 @@ std::vector<ModuleCopy> find_module(const Machine& machine, const Python& python
   return copies;
 }
 
+const ImportFolder* own_site_of(const Python& python) {
+  return first_where(python.import_path, [&](const ImportFolder& each) {
+    return each.path == python.own_site.normal();
+  });
+}
+
 std::string describe(const ImportFolder& folder) {
   switch (folder.source) {
     case Source::CurrentFolder: return "the current folder";

@@ -31,6 +31,9 @@ struct ModuleCopy {
 std::vector<ModuleCopy> find_module(const Machine& machine, const Python& python,
                                     const std::string& name);
 
+// Null where it is not on the import path.
+const ImportFolder* own_site_of(const Python& python);
+
 // "the current folder", "PYTHONPATH"
 std::string describe(const ImportFolder& folder);
 

@@ -92,7 +92,7 @@ bool lacks_modules(const Machine& machine, const Path& library) {
 
 std::optional<InstalledPython> python_behind(const Machine& machine, const Path& program) {
   if (machine.is_windows()) return windows_python_behind(machine, program);
-  const Path real = machine.real_path(program).value_or(program);
+  const Path real = machine.followed(program);
   const auto version = Version::find_in(real.name());
   const std::string name = "python" + version.value_or(Version()).text();
   // Before 3.8 the name could end in "m". Other letters mean a debug or free-threaded build.

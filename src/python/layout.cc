@@ -12,10 +12,6 @@ std::string versioned_folder(const Version& version) {
   return "lib/python" + version.first(2).text();
 }
 
-Path real_path_of(const Machine& machine, const Path& path) {
-  return machine.real_path(path).value_or(path);
-}
-
 // A distribution patches its Python's site folders, so only the interpreter knows them.
 bool is_system_prefix(const Path& prefix) {
   return prefix.text() == "/usr" || prefix.text() == "/";
@@ -27,7 +23,7 @@ bool is_shared_prefix(const Path& prefix) {
 
 // An installation that is no venv.
 Result<PythonAnswer> describe_base(const Machine& machine, const Path& executable) {
-  const Path real = real_path_of(machine, executable);
+  const Path real = machine.followed(executable);
   const Path prefix = real.parent().parent();
   const auto version = Version::find_in(real.name());
   if (version && machine.binary(real) && !is_system_prefix(prefix)) {
@@ -56,7 +52,7 @@ void add_base_sites(const Machine& machine, const PythonAnswer& base, ImportPath
 // The interpreter's own name wins: after a system upgrade pyvenv.cfg still names the old version.
 std::optional<Version> venv_version(const Machine& machine, const Path& executable,
                                     const Settings& config) {
-  auto linked = Version::find_in(real_path_of(machine, executable).name());
+  auto linked = Version::find_in(machine.followed(executable).name());
   auto written = Version::find_in(config["version"] + " " + config["version_info"]);
   if (linked && (!written || written->first(2) != linked->first(2))) return linked;
   return written;
@@ -76,14 +72,13 @@ Result<Python> inspect_venv(const Machine& machine, const Path& executable, cons
   python.program = executable;
   python.made_by_uv = config.has("uv");
   python.own_site = prefix / versioned_folder(*version) / "site-packages";
-  const Path real = real_path_of(machine, executable);
+  const Path real = machine.followed(executable);
   const Path base_folder = real.is_in(prefix) ? machine.path(config["home"]) : real.parent();
   python.standard_library = base_folder.parent() / versioned_folder(*version);
 
   ImportPathBuilder path(machine, python);
   path.add_site(python.own_site, ImportFolder::Source::Site);
-  const std::string inherits = "include-system-site-packages";
-  if (!config.has(inherits) || lower(config[inherits]) == "true") {
+  if (sees_base_sites(config)) {
     const auto base = describe_base(machine, base_folder / ("python" + version->first(2).text()));
     if (base) add_base_sites(machine, *base, path);
   }
@@ -123,6 +118,11 @@ std::optional<Path> venv_around(const Machine& machine, const Path& executable) 
     if (machine.is_file(folder / "pyvenv.cfg")) return folder;
   }
   return std::nullopt;
+}
+
+bool sees_base_sites(const Settings& venv) {
+  const std::string key = "include-system-site-packages";
+  return !venv.has(key) || lower(venv[key]) == "true";
 }
 
 Path interpreter_at(const Path& prefix, Python::Kind kind) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/settings.h"
 #include "python/python.h"
 
 namespace gpuready {
@@ -11,11 +12,10 @@ Version version_of_windows_interpreter(const Machine& machine, const Path& progr
 // What starts that python.exe: itself, or for the Store's its alias. Nullopt if there is none.
 std::optional<Path> way_to_start(const Machine& machine, const Path& program,
                                  const Version& version);
-// The Python behind pyenv's batch file, where that comes first on PATH.
-std::optional<Path> python_of_pyenv(const Machine& machine);
 // Windows's own python.exe, which only offers to install one.
 bool is_store_advertisement(const Machine& machine, const Path& program);
 
+bool sees_base_sites(const Settings& venv);
 // The venv that an interpreter belongs to.
 std::optional<Path> venv_around(const Machine& machine, const Path& executable);
 

@@ -84,9 +84,7 @@ Result<Python> inspect_venv(const Machine& machine, const Path& executable, cons
   python->own_site = prefix / "Lib/site-packages";
   ImportPathBuilder path(machine, *python);
   path.add_site(python->own_site, Source::Site);
-  const std::string inherits = "include-system-site-packages";
-  if (!config.has(inherits) || lower(config[inherits]) == "true")
-    add_base_sites(machine, *python, path);
+  if (sees_base_sites(config)) add_base_sites(machine, *python, path);
   python->import_path = std::move(path).finish();
   return python;
 }
@@ -108,21 +106,6 @@ std::optional<Path> way_to_start(const Machine& machine, const Path& program,
   if (!is_store_path(program)) return program;
   const auto aliases = store_folder_in(machine, "Microsoft/WindowsApps", version);
   return aliases ? std::optional(*aliases / "python.exe") : std::nullopt;
-}
-
-std::optional<Path> python_of_pyenv(const Machine& machine) {
-  for (const Path& folder : machine.folders_in("PATH")) {
-    if (machine.is_file(folder / "python.exe")) break;
-    if (folder.name() != "shims" || !machine.is_file(folder / "python.bat")) continue;
-    std::string chosen = machine.value_of("PYENV_VERSION");
-    for (Path place = machine.current_folder(); chosen.empty(); place = place.parent()) {
-      chosen = machine.text(place / ".python-version");
-      if (place == place.parent()) break;
-    }
-    const Strings names = words(chosen + " " + machine.text(folder.parent() / "version"));
-    if (!names.empty()) return folder.parent() / "versions" / names.front() / "python.exe";
-  }
-  return std::nullopt;
 }
 
 bool is_store_advertisement(const Machine& machine, const Path& program) {

@@ -8,13 +8,13 @@ namespace gpuready::recording {
 namespace {
 
 constexpr std::size_t kShortestSecret = 6;
-constexpr std::size_t kShortestInsideWords = 6;
+constexpr std::size_t kShortestInsideWords = 5;
 
 // These name nobody.
 const Strings kGenericNames = words(
     "root user admin administrator public default ubuntu debian nvidia cuda conda python "
     "tensorflow "
-    "localhost wsl.localhost wsl$ linuxbrew . .. ?");
+    "linux windows localhost wsl.localhost wsl$ linuxbrew . .. ?");
 
 bool is_alphanumeric(char c) { return is_letter(c) || is_digit(c); }
 
@@ -74,7 +74,11 @@ void Aliases::add(std::string_view text, const char* kind) {
 }
 
 void Aliases::learn_identity(const Identity& identity, const Variables& variables) {
-  add(identity.user, "user");
+  // A directory's names are like ada@corp.example and CORP\ada.
+  const auto add_user = [&](std::string_view name) {
+    for (const std::string& part : words(name, "@\\")) add(part, "user");
+  };
+  add_user(identity.user);
   const auto add_host = [&](std::string_view name) {
     add(name, "host");
     add(before(name, "."), "host");
@@ -82,7 +86,7 @@ void Aliases::learn_identity(const Identity& identity, const Variables& variable
   add_host(identity.host);
   for (const auto& [name, value] : variables) {
     if (has(Strings{"USER", "LOGNAME", "USERNAME", "SUDO_USER", "JUPYTERHUB_USER"}, name))
-      add(value, "user");
+      add_user(value);
     if (name == "HOME" || name == "USERPROFILE")
       add(Path(value, PathFlavour::Windows).name(), "user");
     if (has(Strings{"HOSTNAME", "COMPUTERNAME", "USERDOMAIN", "USERDNSDOMAIN", "SLURMD_NODENAME",
@@ -100,7 +104,11 @@ void Aliases::learn_identity(const Identity& identity, const Variables& variable
 void Aliases::learn_urls(std::string_view text) {
   while (contains(text, "://")) {
     text = after(text, "://");
-    const std::string_view authority = up_to(text, "/ \t\n\"'");
+    const std::string_view url = up_to(text, " \t\n\"'");
+    // A password may have a slash in it.
+    const std::string_view last_sign = url.substr(0, url.rfind('@') + 1);
+    const std::size_t start = contains(before(last_sign, "/"), ":") ? last_sign.size() : 0;
+    const std::string_view authority = url.substr(0, url.find('/', start));
     const auto at = authority.rfind('@');
     if (at != std::string_view::npos) {
       // With its sign, so that a short password goes too.
@@ -108,16 +116,16 @@ void Aliases::learn_urls(std::string_view text) {
       add(after(authority.substr(0, at), ":"), "secret");
     }
     add(before(authority.substr(at + 1), ":"), "host");
-    add(after(up_to(text, " \t\n\"'"), "?"), "secret");
+    add(after(url, "?"), "secret");
   }
 }
 
 void Aliases::learn_from(std::string_view text) {
   const std::string folded = replace_all(lower(text), "\\", "/");
-  for (const std::string_view parent : {"/home/", "/users/"}) {
+  for (const std::string_view parent : {"/home/", "/users/", "/net/"}) {
     for (auto at = folded.find(parent); at != std::string::npos; at = folded.find(parent, at + 1)) {
       const std::string_view name = up_to(text.substr(at + parent.size()), "/\\:;\"'\r\n");
-      add(percent_decoded(name).value_or(std::string(name)), "user");
+      add(percent_decoded(name).value_or(std::string(name)), parent == "/net/" ? "host" : "user");
     }
   }
   for (const std::string& entry : words(text, ";")) {

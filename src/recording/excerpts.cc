@@ -78,15 +78,13 @@ std::optional<std::string> of_package_file(const std::string& name, const std::s
   });
 }
 
-// Libraries, packages' records, devices, and versions.
-bool is_technical(const std::string& name) {
+// The names that doctor takes from a listing without asking about them again.
+bool is_technical(const Path& folder, const std::string& name) {
   const std::string folded = lower(name);
-  const auto starts_it = [&](const std::string& start) { return folded.starts_with(start); };
+  if (folder.text() == "/dev") return name.starts_with("nvidia") || name == "dxg";
   return folded.ends_with(".dist-info") || folded.ends_with(".egg-info") ||
          folded.ends_with(".dll") || (folded.starts_with("lib") && contains(folded, ".so")) ||
-         std::ranges::any_of(Strings{"nvidia", "dxg", "zlib.", "pythonsoftwarefoundation."},
-                             starts_it) ||
-         trim(before(folded, ".json"), "0123456789.:").empty();
+         folded.starts_with("zlib.") || folded.starts_with("pythonsoftwarefoundation.");
 }
 
 }  // namespace
@@ -155,7 +153,7 @@ std::string Excerpts::of_file(const Path& file, const std::string& text) const {
 }
 
 bool Excerpts::matters(const Path& folder, const std::string& name) const {
-  return is_technical(name) || present_.contains((folder / name).text());
+  return is_technical(folder, name) || present_.contains((folder / name).text());
 }
 
 Json Excerpts::of(const Question& question, Json answer) const {

@@ -1,5 +1,6 @@
 #include "recording/questions.h"
 
+#include "base/lists.h"
 #include "recording/fields.h"
 
 namespace gpuready::recording {
@@ -147,7 +148,11 @@ std::unique_ptr<Machine> machine_answering(Answerer answerer) {
 Json with_texts(Json json, const std::function<std::string(const std::string&)>& change) {
   if (json.is_string()) return change(json.get_ref<const std::string&>());
   if (!json.is_structured()) return json;
-  for (Json& each : json) each = with_texts(std::move(each), change);
+  static const Strings of_our_own = {"system", "kind", "end", "problem"};
+  for (auto each = json.begin(); each != json.end(); ++each) {
+    if (!json.is_object() || !has(of_our_own, each.key()))
+      *each = with_texts(std::move(*each), change);
+  }
   return json;
 }
 

@@ -20,7 +20,7 @@ Json answer_of(const Machine& machine, const Question& question);
 // and one of the wrong shape throws.
 std::unique_ptr<Machine> machine_answering(Answerer answerer);
 
-// With `change` applied to each text among its values.
+// With `change` applied to each text among its values, but for the names of kinds.
 Json with_texts(Json json, const std::function<std::string(const std::string&)>& change);
 
 }  // namespace gpuready::recording

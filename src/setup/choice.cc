@@ -31,9 +31,7 @@ Result<> add_own_wheel(const OwnWheel& wheel, Wishes& wishes) {
 
 // With no SPEC, a TensorFlow that is there already stays if it can work.
 std::optional<Resolution> keep_installed(const Python& python, Wishes wishes) {
-  const ImportFolder* site = first_where(python.import_path, [&](const ImportFolder& each) {
-    return each.path == python.own_site.normal();
-  });
+  const ImportFolder* site = own_site_of(python);
   const auto packages =
       site == nullptr ? std::vector<Package>() : tensorflow::packages_claiming(*site);
   if (packages.empty() || !wishes.versions.text().empty()) return std::nullopt;

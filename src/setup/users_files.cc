@@ -89,10 +89,10 @@ Result<> check_cudnn(const Machine& machine, const CudnnArchive& archive,
     fault = "holds cuDNN " + archive.version.text();
   }
   for (const Gpu& gpu : fault.empty() ? gpus : std::vector<Gpu>()) {
-    const Version dropped = architecture_of(gpu.capability).dropped_by_cudnn;
-    if (dropped.known() && archive.version >= dropped)
-      fault =
-          phrase("holds cuDNN {}, and {} dropped this GPU", archive.version.text(), dropped.text());
+    const Architecture generation = architecture_of(gpu.capability);
+    if (!generation.runs_cudnn(archive.version))
+      fault = phrase("holds cuDNN {}, and {} dropped this GPU", archive.version.text(),
+                     generation.dropped_by_cudnn.text());
   }
   if (fault.empty()) return {};
   return bad_input(phrase("{} {}", archive.path.name(), fault),

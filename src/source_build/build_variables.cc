@@ -50,7 +50,7 @@ Paths library_path(const Machine& machine, const BuildRequest& request, const Bu
   if (request.python) homes.push_back(request.python->standard_library.parent().parent());
   Paths kept;
   for (const Path& folder : machine.folders_in("LD_LIBRARY_PATH")) {
-    const Path real = machine.real_path(folder).value_or(folder);
+    const Path real = machine.followed(folder);
     for (const Path& home : homes) {
       if (home.is_absolute() && real.parent() == home && !machine.is_folder(home / "conda-meta"))
         kept.push_back(real);

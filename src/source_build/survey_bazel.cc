@@ -6,7 +6,7 @@ namespace {
 
 // conda's `bazel` is a script that splits its arguments at spaces, so it is gone round.
 Bazel identify(const Machine& machine, const Path& program) {
-  const Path real = machine.real_path(program).value_or(program);
+  const Path real = machine.followed(program);
   const Path prefix = real.parent().parent();
   Bazel bazel{.program = program,
               .is_bazelisk = contains(real.name(), "bazelisk") ||

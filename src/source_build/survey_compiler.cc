@@ -79,7 +79,7 @@ class CompilerSurvey {
     Paths seen;
     for (const Path& program : programs()) {
       // Through a link or ccache, Bazel takes the compiler's own headers for undeclared ones.
-      const Path real = machine_.real_path(program).value_or(program);
+      const Path real = machine_.followed(program);
       if (has(seen, real)) continue;
       seen.push_back(real);
       if (real.name().ends_with("ccache")) {

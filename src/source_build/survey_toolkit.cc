@@ -61,7 +61,7 @@ class ToolkitSurvey {
     if (!request_.toolchain.empty()) roots = {request_.toolchain, request_.toolchain / "Library"};
     for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) append(roots, machine_.folders_in(name));
     for (const Path& nvcc : surveyor_.programs_named("nvcc"))
-      roots.push_back(machine_.real_path(nvcc).value_or(nvcc).parent().parent());
+      roots.push_back(machine_.followed(nvcc).parent().parent());
     append(roots, system_toolkits(machine_, release_.cuda));
     return roots;
   }
@@ -108,7 +108,7 @@ class ToolkitSurvey {
       const bool suits = wished.known() ? cuda.first(wished.size()) == wished
                                         : cuda_for_source(tree_.version).allows(cuda) ||
                                               !request_.cuda_folder.empty();
-      const std::string real = surveyor_.show(machine_.real_path(root).value_or(root));
+      const std::string real = surveyor_.show(machine_.followed(root));
       add_once(finding.evidence, !suits ? phrase("{} is CUDA {}.", real, cuda.text())
                                         : phrase("{} is CUDA {}, and lacks {}.", real, cuda.text(),
                                                  in_words(missing)));

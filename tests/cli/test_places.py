@@ -34,7 +34,7 @@ def test_list_judges_each_kind_with_one_call_to_the_driver(make_venv, whole, bui
     broken.symlink_to("gone")
     add_kernel(tmp_path, "mine", whole.python)
     add_kernel(tmp_path, "ir", "R", language="R")
-    add_kernel(tmp_path, "wrapped", "/bin/bash")
+    add_kernel(tmp_path, "wrapped", "/opt/start-python.sh")
 
     counter = tmp_path / "count.c"
     counter.write_text(
@@ -76,8 +76,15 @@ def test_a_kernel_is_judged_with_its_own_variables(venv, whole, tmp_path):
     assert answer["findings"][0]["summary"] == "CUDA_VISIBLE_DEVICES=-1 hides your GPU."
     assert "line 9 of ~/.local/share/jupyter/kernels/hidden" in answer["findings"][0]["remedy"]
     assert venv.ask("doctor", "--kernel", "hidden", WHICH="0")["verdict"] == "ok"
+    assert venv.ask("doctor", "--kernel=hidden", "--target=gpu=8.9", WHICH="")["status"] == 1
     assert "hidden" in venv.ask("doctor", "--kernel", "other")["error"]["hint"]
-    for damaged in ["{", "[]", '{"argv": []}', '{"argv": ["python"], "env": {"A": 1}}']:
+    for damaged in [
+        "{",
+        "[]",
+        '{"argv": [""]}',
+        '{"argv": []}',
+        '{"argv": ["python"], "env": {"A": 1}}',
+    ]:
         file.write_text(damaged)
         assert "is damaged" in venv.ask("doctor", "--kernel", "hidden")["error"]["message"]
 
@@ -97,6 +104,22 @@ def test_a_process_is_judged_as_it_was_started(venv, whole, tmp_path, variables,
     assert answer["python"] == str(whole.python)
     assert [each["code"] for each in answer["findings"]] == [cause] * bool(cause)
     assert "there is no process" in venv.ask("doctor", "--pid", "4194305")["error"]["message"]
+
+
+def test_a_script_imports_from_its_own_folder_wherever_it_has_gone(whole, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/tensorflow.py").touch()
+    (tmp_path / "train.py").write_text(
+        "import os; os.chdir('elsewhere'); print(flush=True); input()"
+    )
+    environment = whole.variables | {"PWD": tmp_path, "PYTHONPATH": tmp_path / "elsewhere"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    argv = ["whole/bin/python", "-W", "ignore", "-uE", "train.py"]
+    with subprocess.Popen(argv, env=environment, cwd=tmp_path, **pipes) as process:
+        process.stdout.readline()
+        answer = whole.ask("doctor", "--pid", str(process.pid))
+        process.stdin.write(b"\n")
+    assert (answer["python"], answer["verdict"]) == (str(whole.python), "ok")
 
 
 def test_a_process_that_is_no_python_is_refused(venv):
@@ -119,6 +142,8 @@ def test_strict_and_ignore(whole):
     assert whole.ask(*old)["status"] == 0
     assert whole.ask(*old, "--strict")["status"] == 1
     assert whole.ask(*old, "--strict", "--ignore", "driver-too-old")["status"] == 0
+    causes = "no-nvidia-gpu,driver-missing,container-without-gpu,gpu-hidden"
+    assert whole.ask("--strict", "--ignore", causes, LD_LIBRARY_PATH="")["status"] == 0
     hidden = whole.ask("--ignore", "gpu-hidden", CUDA_VISIBLE_DEVICES="")
     assert (hidden["status"], hidden["gpus_listed"]) == (0, 0)
     assert hidden["summary"].startswith("Apart from gpu-hidden")

@@ -55,8 +55,10 @@ def test_nothing_private_is_in_it(make_venv, tmp_path, user):
     libraries = f"{venv.variables['LD_LIBRARY_PATH']}:{tmp_path}/gpubox7/lib:/opt/{plain}/lib"
     variables = {
         "LD_LIBRARY_PATH": libraries,
-        "PATH": "/mnt/c/Users/Dorothy/bin:/home/edsger/.local/bin",
-        "XLA_FLAGS": "--xla_dump_to=s3://frank:pw@bucket/x?sig=abcdef123",
+        "PATH": "/mnt/c/Users/Dorothy/bin:/home/edsger/bin:/net/filer9/bin:/scratch/gmh/bin",
+        "LOGNAME": "gmh@corp.example",
+        "DATABASE": "postgres://file/x",
+        "XLA_FLAGS": "--xla_dump_to=s3://frank:p/wordy@bucket/x?sig=abcdef123",
         "MY_SERVICE_TOKEN": plain,
         "UNRELATED": "unrelatedvalue",
     }
@@ -67,7 +69,8 @@ def test_nothing_private_is_in_it(make_venv, tmp_path, user):
     everything = report + venv.gpuready("report", "--markdown", **variables).stdout
     planted = (
         f"{token} {plain} gpubox7 lab.example tax-return swordfish opensesame letmein pthsecret "
-        "project_zeta hunter2 carol t0ps3cret dorothy edsger frank abcdef123 unrelated jos%c3 josé"
+        "project_zeta hunter2 carol t0ps3cret dorothy edsger frank abcdef123 unrelated jos%c3 josé "
+        "filer9 gmh wordy"
     )
     assert [word for word in planted.split() if word.lower() in everything.lower()] == []
     # A name that is also a package's can go only where it is a home folder's.
@@ -136,3 +139,13 @@ def test_markdown_cannot_be_broken_out_of(make_venv):
     blocks = venv.gpuready("report", "--markdown").stdout.split("````")
     assert len(blocks) == 5
     assert "<img" in blocks[1] and "<img" not in "".join(blocks[::2])
+
+
+def test_a_search_for_tensorflow_leaves_no_other_names(make_venv, tmp_path):
+    make_venv("other").add_tensorflow()
+    for name in ["4111111111111111", "nvidia-offer.pdf", "diary"]:
+        (tmp_path / name).mkdir()
+    empty = make_venv("empty")
+    report = empty.gpuready("report").stdout
+    assert not re.search("4111|offer|diary", report)
+    assert replay(empty, report)["findings"][0]["evidence"][-1].endswith("is in ~/other.")

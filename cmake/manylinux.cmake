@@ -1,0 +1,6 @@
+# Builds for glibc 2.17 with conda-forge's compiler, as scripts/package does.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER x86_64-conda-linux-gnu-g++)
+set(CMAKE_CROSSCOMPILING_EMULATOR env)  # what it builds runs here too

@@ -1,0 +1,62 @@
+#include "base/format.h"
+#include "cli/usage.h"
+
+namespace gpuready {
+namespace {
+
+constexpr const char* kStart = R"(.SH NAME
+gpuready \- get TensorFlow onto an NVIDIA GPU
+.SH SYNOPSIS
+.B gpuready
+.RI [ COMMAND "] [" OPTIONS ]
+.SH DESCRIPTION
+gpuready names the one reason why TensorFlow does not use the GPU, repairs it reversibly, sets up or
+builds a working environment, and proves the result.
+With no command it runs doctor.
+.PP
+A command that changes something shows its plan and asks first.
+The Python that is meant is the one named with \-\-python, else the active venv or conda environment,
+else ./.venv, else the first on PATH.
+.SH COMMANDS
+)";
+
+constexpr const char* kEnd = R"(.SH EXIT STATUS
+0 if no error was found, 1 if one was, 2 for bad usage or input, and 3 if a step failed.
+.SH ENVIRONMENT
+.TP
+.B GPUREADY_NO_HOOK
+Switches the repair that fix made off.
+.TP
+.B NO_COLOR
+Switches colour off.
+.SH FILES
+.TP
+.I .gpuready/
+In an environment: the journal of its changes.
+.TP
+.I ~/.local/state/gpuready/
+The journal of what setup and build changed elsewhere.
+)";
+
+std::string as_roff(std::string_view text) {
+  return "\\&" + replace_all(replace_all(text, "\\", "\\e"), "-", "\\-");
+}
+
+}  // namespace
+
+std::string man_page(const Usage& usage, const std::string& version) {
+  std::string page = phrase(".TH GPUREADY 1 \"\" \"gpuready {}\"\n{}", version, kStart);
+  for (const CommandUsage& command : usage) {
+    if (command.name.empty()) continue;
+    page += phrase(".SS {}\n{}.\n.PP\n.EX\n{}\n.EE\n", command.name, as_roff(command.description),
+                   as_roff(command.example));
+    for (const OptionUsage& option : command.options) {
+      if (option.names.back() == "--help") continue;
+      page += phrase(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}.\n", as_roff(join(option.names, ", ")),
+                     as_roff(option.value), as_roff(option.description));
+    }
+  }
+  return page + kEnd;
+}
+
+}  // namespace gpuready

@@ -1,0 +1,59 @@
+"""What scripts/package made, installed outside the checkout in each way that the README names."""
+
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from real import lab
+from real.observe import COUNT_GPUS
+
+pytestmark = pytest.mark.release
+
+ROOT = Path(__file__).parents[2]
+REPAIR = """
+    dist=$1 source=$2 count=$3
+    export HOME=$PWD PATH=$PWD/.local/bin:$PATH
+    export UV_SYSTEM_CERTS=1 PIPX_DEFAULT_PYTHON=/usr/bin/python3
+    {install}
+    export VIRTUAL_ENV=$ENV
+    "$ENV/bin/python" -c "$count"
+    $run fix --yes >&2
+    "$ENV/bin/python" -c "$count"
+    $run --version
+"""
+VENV = "/usr/bin/python3 -m venv own; run=own/bin/gpuready; own/bin/pip install -q "
+WAYS = {
+    "pip": VENV + '"$dist"/*linux*.whl; run="own/bin/python -m gpuready"',
+    "uvx": 'run="uvx -q --from $(echo "$dist"/*linux*.whl) gpuready"',
+    "pipx": 'pipx install -q "$dist"/*linux*.whl >&2; run=gpuready',
+    "archive": 'tar -xf "$dist"/*linux*.tar.gz; run=$(echo gpuready-*/bin/gpuready)',
+    "git": VENV + '"git+file://$source"',
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_repairs_2_21(binary, way):
+    script = REPAIR.format(install=WAYS[way])
+    if way == "pip":
+        script = script.replace("fix --yes", 'fix --yes --python "$ENV"')
+    arguments = ["bash", "-ec", script, "-", ROOT / "dist", ROOT, COUNT_GPUS]
+    before, after, version = lab.on_machine({"env": "tf221"}, binary, *arguments).splitlines()
+    assert (before, after) == ("0", "1")
+    assert (ROOT / "dist" / (version.replace(" ", "-") + ".tar.gz")).exists()
+
+
+def test_uvx_does_not_judge_its_own_python(binary):
+    script = 'PATH=$ENV/bin:$PATH; uvx -q --from "$1"/*linux*.whl gpuready --json || true'
+    said = lab.on_machine({"env": "tf221"}, binary, "bash", "-c", script, "-", ROOT / "dist")
+    assert '"framework_version": "2.21.0"' in said
+
+
+def test_the_linux_program_needs_only_an_old_glibc(tmp_path):
+    with zipfile.ZipFile(next(ROOT.glob("dist/*linux*.whl"))) as wheel:
+        program = wheel.extract(next(n for n in wheel.namelist() if "/scripts/" in n), tmp_path)
+        assert {"gpuready.1", "_gpuready", "py.typed"} < {Path(n).name for n in wheel.namelist()}
+    linked = subprocess.check_output(["readelf", "-d", program], text=True)
+    assert "PATH" not in linked and "libstdc++" not in linked
+    assert str(lab.CACHE).encode() not in Path(program).read_bytes()

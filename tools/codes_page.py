@@ -1,0 +1,52 @@
+"""Prints docs/codes.md, from data/codes.toml."""
+
+import html
+import re
+import tomllib
+from pathlib import Path
+
+GROUPS = {
+    "install": "Installing",
+    "build": "Building from source",
+    "framework": "The framework",
+    "driver": "The machine and its driver",
+    "library": "Libraries",
+    "memory": "Memory",
+    "compiler": "XLA's compiler",
+    "gpuready": "gpuready's own",
+    "harmless": "Harmless lines",
+}
+
+
+def cell(text: str) -> str:
+    """A line that starts with two spaces is a command."""
+    parts = (
+        f"<code>{html.escape(line.strip(), False)}</code>"
+        if line.startswith("  ")
+        else html.escape(line, False)
+        for line in text.splitlines()
+    )
+    return re.sub(r"[|*\\]", lambda found: f"&#{ord(found[0])};", " ".join(parts))
+
+
+def page() -> str:
+    codes = tomllib.loads((Path(__file__).parents[1] / "data/codes.toml").read_text())["code"]
+    lines = [
+        "# Finding codes",
+        "",
+        "<!-- Generated: python3 tools/codes_page.py > docs/codes.md -->",
+        "A code names a cause. doctor words the remedy for your machine; "
+        "these are the general ones.",
+    ]
+    for group in dict.fromkeys(code["group"] for code in codes):
+        lines += ["", f"## {GROUPS[group]}", "", "| code | meaning | remedy |", "|---|---|---|"]
+        lines += [
+            f"| `{code['name']}` | {cell(code['meaning'])} | {cell(code.get('remedy', ''))} |"
+            for code in codes
+            if code["group"] == group
+        ]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(page())
