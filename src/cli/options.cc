@@ -203,7 +203,7 @@ void add_commands(CLI::App& app, Options& options) {
   add_verify(app, options);
   add_command(app, "run", "Run a command with the right variables, changing nothing on disk",
               "gpuready run -- python train.py");
-  add_command(app, "env", "Print those variables for a shell",
+  add_command(app, "env", "Print the right variables, for a shell to set",
               "eval \"$(gpuready env --shell bash)\"")
       ->add_option("--shell", options.shell, "The default is your login shell")
       ->check(CLI::IsMember(kShells));
@@ -236,10 +236,35 @@ void add_commands(CLI::App& app, Options& options) {
   completions.add_flag("--json", options.json, "Print one JSON object");
 }
 
+OptionUsage usage_of(const CLI::Option& option) {
+  OptionUsage usage{
+      words(option.get_name(option.get_positional(), true), ","), "", {}, option.get_description()};
+  if (option.get_expected_min() == 0) return usage;
+  const std::string kind = option.get_type_name();
+  usage.choices = words(before(after(kind, "{"), "}"), ",");
+  usage.value = usage.choices.empty() ? std::string(before(kind, ":")) : join(usage.choices, "|");
+  if (usage.value == "CODE") {
+    for (const CodePage& page : all_codes()) usage.choices.push_back(page.code);
+  }
+  return usage;
+}
+
+// CLI11's own help shows "TEXT:{a,b} Excludes: --c" after a name.
+class PlainHelp : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string value = usage_of(*option).value;
+    return value.empty() ? "" : " " + value;
+  }
+};
+
 void describe(CLI::App& app, Options& options) {
+  app.formatter(std::make_shared<PlainHelp>());
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.group("Commands");
   app.name("gpuready")
       ->description("Gets TensorFlow onto your NVIDIA GPU. With no command: doctor.");
-  app.footer("Example: gpuready\ngpuready COMMAND --help says more.");
+  app.footer("Start with: gpuready\ngpuready COMMAND --help says more, with an example.");
   app.allow_windows_style_options(false);  // /home/ada is a folder
   app.set_version_flag("--version", "gpuready " GPUREADY_VERSION, "Print the version");
   app.require_subcommand(0, 1);
@@ -253,18 +278,7 @@ CommandUsage usage_of(const CLI::App& command) {
                      command.get_description(),
                      std::string(after(command.get_footer(), "Example: "))};
   for (const CLI::Option* option : command.get_options()) {
-    if (option->get_group().empty()) continue;
-    OptionUsage& each = usage.options.emplace_back(
-        OptionUsage{words(option->get_name(option->get_positional(), true), ","),
-                    "",
-                    {},
-                    option->get_description()});
-    if (option->get_expected_min() == 0) continue;
-    const std::string kind = option->get_type_name();
-    each.choices = words(before(after(kind, "{"), "}"), ",");
-    each.value = each.choices.empty() ? std::string(before(kind, ":")) : join(each.choices, "|");
-    for (const CodePage& page : each.value == "CODE" ? all_codes() : std::vector<CodePage>())
-      each.choices.push_back(page.code);
+    if (!option->get_group().empty()) usage.options.push_back(usage_of(*option));
   }
   return usage;
 }
