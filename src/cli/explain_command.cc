@@ -31,16 +31,17 @@ int show_code(const std::string& code, Console& console) {
 
 int explain_command(const Options& options, Console& console) {
   if (options.code) return show_code(*options.code, console);
-  const Host host = platform::describe_host();
+  const PathFlavour flavour = platform::path_flavour();
+  const bool on_windows = flavour == PathFlavour::Windows;
   const bool from_stdin = options.log == "-";
   auto input = from_stdin ? platform::InputStream::standard()
-                          : platform::InputStream::open(Path(options.log, host.path_flavour));
+                          : platform::InputStream::open(Path(options.log, flavour));
   if (!input) return console.fail(input.error());
   if (from_stdin && platform::is_terminal(stdin))
     console.warn(phrase("Paste the log here, then press Enter and {}.",
-                        host.is_windows() ? "Ctrl-Z and Enter" : "Ctrl-D"));
+                        on_windows ? "Ctrl-Z and Enter" : "Ctrl-D"));
   const auto report = explain_log([&] { return input->read(); },
-                                  from_stdin ? "the input" : options.log, host.is_windows());
+                                  from_stdin ? "the input" : options.log, on_windows);
   if (!report) return console.fail(report.error());
   console.show(*report);
   return console.finish({.report = *report}, report->has_error() ? kErrorFound : kNoError);

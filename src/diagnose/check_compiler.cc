@@ -28,13 +28,13 @@ class CompilerCheck {
   Findings run() const {
     Findings findings;
     const Severity severity = needs_.compiler.needed_to_train ? Severity::Error : Severity::Warning;
-    const char* effect = needs_.compiler.needed_to_train ? "so training will fail at its first step"
-                                                         : "so jit_compile=True will fail";
+    const char* effect =
+        needs_.compiler.needed_to_train ? "so training will fail" : "so jit_compile=True will fail";
     if (!files_.libdevice) {
       findings.push_back(
           {.code = "libdevice-missing",
            .severity = severity,
-           .summary = phrase("XLA cannot find libdevice, {}.", effect),
+           .summary = phrase("TensorFlow's compiler, XLA, cannot find libdevice, {}.", effect),
            .subjects = {"libdevice.10.bc"},
            .evidence = {phrase("No folder that this release searches has {}.", kLibdeviceInRoot)}});
     }
@@ -42,7 +42,7 @@ class CompilerCheck {
       findings.push_back(
           {.code = "ptxas-missing",
            .severity = severity,
-           .summary = phrase("XLA cannot find the compiler ptxas, {}.", effect),
+           .summary = phrase("TensorFlow's compiler, XLA, cannot find ptxas, {}.", effect),
            .subjects = {"ptxas"},
            .evidence = {"It is not on PATH, or in any folder that this release searches."}});
     } else if (!files_.ptxas || !suits(*files_.ptxas)) {

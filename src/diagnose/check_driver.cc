@@ -151,11 +151,12 @@ class DriverCheck {
 
   Finding stub() const {
     const LoadedObject library = driver_.value_or(LoadedObject());
-    Finding finding{.code = "driver-stub",
-                    .summary = "The CUDA toolkit's stub is loaded in place of the real driver.",
-                    .subjects = {library.path.text()},
-                    .evidence = {found_through(library),
-                                 "A stub is only for linking: its cuInit returns error 34."}};
+    Finding finding{
+        .code = "driver-stub",
+        .summary = "The CUDA toolkit's stub is loaded in place of the real driver.",
+        .subjects = {library.path.text()},
+        .evidence = {found_through(library),
+                     "A stub is an empty placeholder for compilers, and gives CUDA error 34."}};
     const std::string unlist = unlist_folder(library);
     blame_route(
         finding, library,

@@ -45,7 +45,8 @@ std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& 
                                   : DriverSystem::Windows;
   const bool fatal = answer.cuda.major_number() < std::max(needed.major_number(), 11);
   const Gpu& gpu = answer.gpus.front();
-  const Version wanted = fatal ? oldest_driver(needed, system) : bundled_driver(needed, system);
+  const Version bundled = bundled_driver(needed, system);
+  const Version wanted = fatal ? oldest_driver(needed, system) : bundled;
   Finding finding{
       .code = "driver-too-old",
       .severity = fatal ? Severity::Error : Severity::Warning,
@@ -61,7 +62,9 @@ std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& 
                           wanted.text())}};
   const Version last = architecture_of(gpu.capability).last_driver;
   if (!last.known() || last.major_number() >= wanted.major_number()) {
-    finding.remedy = driver_advice(scene, bundled_driver(needed, system), gpu.capability);
+    finding.remedy = driver_advice(scene, bundled, gpu.capability);
+    if (wanted < bundled)
+      finding.evidence.push_back(phrase("It works best from driver {}.", bundled.text()));
   } else if (!fatal) {
     return std::nullopt;  // there is no newer driver for this card
   }

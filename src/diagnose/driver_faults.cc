@@ -248,8 +248,9 @@ Finding driver_unresponsive(const Scene& scene, const DriverAnswer& answer) {
                 as_root(scene, "dmesg"));
   if (answer.end == DriverAnswer::End::Hung) {
     finding.summary = "The NVIDIA driver hangs.";
-    finding.evidence = {phrase(
-        "{} did not return in time. (--timeout gives a slow machine longer.)", answer.last_call)};
+    finding.evidence = {
+        phrase("It did not answer the call {} in time. (--timeout gives a slow machine longer.)",
+               answer.last_call)};
   } else if (answer.end == DriverAnswer::End::Crashed) {
     finding.summary = "The NVIDIA driver crashes.";
     finding.evidence = {phrase("The process that called {} died in it.", answer.last_call)};

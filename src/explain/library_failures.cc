@@ -71,10 +71,14 @@ std::string remedy_for(const LogFacts& facts, const Strings& names) {
     const TensorFlowRelease& oldest = releases.front();
     const TensorFlowRelease& newest = releases.back();
     remedy = phrase(
-        "These names are those of CUDA {} with cuDNN {}, which TensorFlow {} uses. Another major "
-        "version will not do, nor will renaming files.\n",
+        "It asks for CUDA {} with cuDNN {}, as TensorFlow {} does. Another major version will not "
+        "do, nor will renaming files.\n",
         span(oldest.cuda, newest.cuda), span(oldest.cudnn, newest.cudnn),
         span(oldest.version, newest.version));
+    // CUDA 11.2 to 12 give cuSOLVER one name, and only CUDA 12's needs nvJitLink.
+    const auto is_jit_link = [](const std::string& name) { return contains(name, "nvJitLink"); };
+    if (newest.cuda < Version{12} && std::ranges::any_of(names, is_jit_link))
+      remedy += "The library that it found needs nvJitLink, so that one is from a newer CUDA.\n";
     if (windows) {
       return remedy + phrase(
                           "In that environment, this finds or installs them:\n  gpuready fix\nOr, "

@@ -111,9 +111,11 @@ Finding finished(Suspect suspect, const LogFacts& facts, bool on_windows) {
   if (windows) finding.remedy = in_windows_words(finding.remedy);
   if (windows) std::erase(suspect.alternatives, "container-without-gpu");
   if (!suspect.alternatives.empty()) {
-    finding.summary +=
-        " That is the likeliest cause; the log also fits: " + join(suspect.alternatives, ", ") +
-        ".";
+    finding.summary += " That is the likeliest cause.";
+    finding.remedy += "\nIf that does not help, the log also fits:";
+    for (const std::string& code : suspect.alternatives) {
+      if (const CodePage* other = find_code(code)) finding.remedy += "\n- " + other->meaning;
+    }
     const bool doctor_can = facts.shows("tensorflow") || page.group == "driver";
     finding.remedy +=
         phrase("\nTo settle it, run this on that machine:\n  {}",

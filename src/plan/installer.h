@@ -33,10 +33,7 @@ class Installer {
   static Result<Installer> for_conda(const Machine& machine, const Python& python,
                                      const InstallerWishes& wishes);
 
-  Path program() const {
-    return Path(program_.front(),
-                program_.front().starts_with('/') ? PathFlavour::Posix : PathFlavour::Windows);
-  }
+  Path program() const { return Path(program_.front(), prefix_.flavour()); }
   Command install(const Strings& requirements, const InstallOptions& options) const;
   Command remove(const Strings& names) const;
   // conda only: a new environment that holds just these packages from conda-forge.

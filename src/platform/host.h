@@ -52,6 +52,7 @@ namespace platform {
 // Readies the process and its terminal, and gives its arguments without the program's own name.
 Strings start_up(int argc, char** argv);
 
+PathFlavour path_flavour();
 Host describe_host();
 std::optional<std::string> variable(const std::string& name);
 Path current_folder();

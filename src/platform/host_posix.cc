@@ -60,6 +60,8 @@ void describe_library_folders(Host& host) {
 
 Strings start_up(int argc, char** argv) { return {argv + 1, argv + argc}; }
 
+PathFlavour path_flavour() { return PathFlavour::Posix; }
+
 Host describe_host() {
   Host host;
   host.glibc = Version::find_in(gnu_get_libc_version()).value_or(Version());

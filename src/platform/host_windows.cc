@@ -90,12 +90,14 @@ Strings start_up(int /*argc*/, char** /*argv*/) {
   return {arguments.begin() + 1, arguments.end()};
 }
 
+PathFlavour path_flavour() { return PathFlavour::Windows; }
+
 Host describe_host() {
   static const Strings ancestors = read_ancestors();
   constexpr DWORD kAvx2 = 40;
   MEMORYSTATUSEX memory{.dwLength = sizeof(MEMORYSTATUSEX)};
   GlobalMemoryStatusEx(&memory);
-  return {.path_flavour = PathFlavour::Windows,
+  return {.path_flavour = path_flavour(),
           .is_root = is_administrator(),
           .processors = static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)),
           .memory_megabytes = static_cast<int>(memory.ullTotalPhys / 1'000'000),

@@ -101,6 +101,8 @@ std::string report_as_text(const Report& report, const TextStyle& style) {
     text += "\n" + finding_as_text(finding, first, verbose || (!same_step && !can_wait), style);
     if (verbose || (!same_step && !can_wait))
       text += labelled("Remedy", kBold, finding.remedy, style);
+    else if (same_step)
+      text += labelled("", kBold, "The same gpuready fix repairs this too.", style);
   }
   if (!harmless.empty()) text += "\n" + labelled("Harmless", kGreen, join(harmless, "\n"), style);
   if (!report.remarks.empty()) text += "\n" + paragraph_as_text(join(report.remarks, "\n"));

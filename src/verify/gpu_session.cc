@@ -10,7 +10,7 @@ namespace {
 platform::SharedLibrary load_in_order(const Strings& files) {
   std::optional<platform::SharedLibrary> library;
   for (const std::string& file : files) {
-    tell("doing", "the loading of " + Path(file, platform::describe_host().path_flavour).name());
+    tell("doing", "the loading of " + Path(file, platform::path_flavour()).name());
     if (!library.emplace(file)) throw CheckFailed(library->error());
   }
   if (!library) throw CheckFailed("its library is not installed");

@@ -90,7 +90,7 @@ TEST(Explain, SaysNoMoreThanTheLogShows) {
   EXPECT_EQ(codes_in("ImportError: libGL.so.1: cannot open shared object file"), Strings{});
   EXPECT_EQ(codes_in("ModuleNotFoundError: No module named 'tensorflow_hub'"), Strings{});
   const Finding unsure = explained(kGaveUp).findings.at(0);
-  EXPECT_TRUE(contains(unsure.summary, "also fits: library-off-path"));
+  EXPECT_TRUE(contains(unsure.remedy, "also fits:\n- The right library is installed"));
   EXPECT_TRUE(contains(unsure.remedy, "gpuready doctor"));
 }
 
@@ -109,7 +109,13 @@ TEST(Explain, LibraryNamesGiveTheRelease) {
   const Finding linux_host =
       explained("Successfully opened dynamic library libcusolver.so.10\n" + kNoCudnn)
           .findings.at(0);
-  EXPECT_TRUE(contains(linux_host.remedy, "CUDA 11.0 with cuDNN 8.0, which TensorFlow 2.4 uses"));
+  EXPECT_TRUE(contains(linux_host.remedy, "CUDA 11.0 with cuDNN 8.0, as TensorFlow 2.4 does"));
+  const std::string opened = "Successfully opened dynamic library libcublas.so.11\n";
+  const std::string failed =
+      "dso_loader.cc:60] Could not load dynamic library 'libcusolver.so.11'; dlerror: "
+      "libnvJitLink.so.12: cannot open shared object file: No such file or directory\n";
+  EXPECT_TRUE(contains(explained(opened + failed).findings.at(0).remedy, "from a newer CUDA"));
+  EXPECT_FALSE(contains(explained(failed).findings.at(0).remedy, "from a newer CUDA"));
   EXPECT_TRUE(linux_host.evidence.at(0).starts_with("line 2: Could not load"));
   const Finding windows =
       explained(
