@@ -7,7 +7,7 @@ option(GPUREADY_FUZZ "Build the fuzz targets for libFuzzer (needs Clang)" OFF)
 option(GPUREADY_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING "" FORCE)  # a wheel has to stay under 3 MB
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

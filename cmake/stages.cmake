@@ -9,6 +9,11 @@ else()
     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
     $<$<BOOL:${GPUREADY_WERROR}>:-Werror>)
 endif()
+# With -Os GCC copies strings by `rep movsb`, which is slow for short ones.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(gpuready_options INTERFACE
+    $<$<CONFIG:MinSizeRel>:-mstringop-strategy=libcall>)
+endif()
 if(GPUREADY_SANITIZE OR GPUREADY_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(gpuready_options INTERFACE ${sanitizers} -D_GLIBCXX_ASSERTIONS

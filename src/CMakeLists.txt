@@ -122,6 +122,13 @@ gpuready_embed(cli completions_fish shell/completions/gpuready.fish)
 gpuready_embed(cli completions_powershell shell/completions/gpuready.ps1)
 gpuready_embed(cli completions_zsh shell/completions/_gpuready)
 
+# These go through every byte of a log or a table.
+if(NOT MSVC)
+  target_compile_options(gpuready_base PRIVATE $<$<CONFIG:MinSizeRel>:-O2>)
+  target_compile_options(gpuready_knowledge PRIVATE $<$<CONFIG:MinSizeRel>:-O2>)
+  target_compile_options(gpuready_explain PRIVATE $<$<CONFIG:MinSizeRel>:-O3>)
+endif()
+
 add_executable(gpuready cli/main.cc)
 target_link_libraries(gpuready PRIVATE gpuready_cli)
 set_target_properties(gpuready PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
