@@ -3,5 +3,4 @@ set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER x86_64-conda-linux-gnu-g++)
-set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)  # smaller: the Windows wheel holds this program too
 set(CMAKE_CROSSCOMPILING_EMULATOR env)  # what it builds runs here too

@@ -122,11 +122,11 @@ gpuready_embed(cli completions_fish shell/completions/gpuready.fish)
 gpuready_embed(cli completions_powershell shell/completions/gpuready.ps1)
 gpuready_embed(cli completions_zsh shell/completions/_gpuready)
 
-# These go through every byte of a log or a table.
+# It goes through every byte of a log, so it is built for speed.
 if(NOT MSVC)
-  target_compile_options(gpuready_base PRIVATE $<$<CONFIG:MinSizeRel>:-O2>)
-  target_compile_options(gpuready_knowledge PRIVATE $<$<CONFIG:MinSizeRel>:-O2>)
   target_compile_options(gpuready_explain PRIVATE $<$<CONFIG:MinSizeRel>:-O3>)
+  # Or its loops would call the other stages' small, slow copies of std::string's methods.
+  set_target_properties(gpuready_explain PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 endif()
 
 add_executable(gpuready cli/main.cc)
