@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import Command, median_seconds, peak_mib, report, seconds
+from timing import Command, medians_in_turn, peak_mib, report, seconds
 
 ONE_LINE_CHECK = "import tensorflow as tf; print(tf.config.list_physical_devices('GPU'))"
 
@@ -26,7 +26,6 @@ def report_fraction(name: str, ours: float, theirs: float, at_least: int) -> boo
 
 
 def hook_overhead(python: Path, pth: Path) -> float:
-    """Alternates, so that drift in the machine's speed touches both sides alike."""
     start_up: Command = [python, "-c", "pass"]
     seconds(start_up)
     with_hook, without = [], []
@@ -68,7 +67,8 @@ def list_against_doctor(gpuready: Path, venv: Path, doctor: Command) -> float:
         listing: Command = ["env", "-C", home, f"HOME={home}", gpuready, "list", "--json"]
         if subprocess.run(listing, capture_output=True).stdout.count(b"library-off-path") != 30:
             sys.exit("list does not find the fault in each, so its time would mean nothing")
-        return median_seconds(listing, 30) / median_seconds(doctor, 100)
+        one, thirty = medians_in_turn(doctor, listing, 30, 3)
+        return thirty / one
 
 
 def main(gpuready: Path, venv: Path) -> bool:
@@ -79,9 +79,7 @@ def main(gpuready: Path, venv: Path) -> bool:
     if b"library-off-path" not in subprocess.run([*doctor, "--json"], capture_output=True).stdout:
         sys.exit("doctor does not find 2.21.0's fault here, so its time would mean nothing")
 
-    results = [
-        report_fraction("doctor", median_seconds(doctor, 100), median_seconds(check, 5), 200)
-    ]
+    results = [report_fraction("doctor", *medians_in_turn(doctor, check, 9, 12), 200)]
     memory = peak_mib(doctor)
     results.append(report("doctor's memory", f"{memory:.1f} MiB (under 32)", memory < 32))
 
@@ -98,7 +96,7 @@ def main(gpuready: Path, venv: Path) -> bool:
     subprocess.run([gpuready, "undo", "--yes", "--python", venv], check=True, capture_output=True)
 
     add_packages(site, 5000)
-    crowded = median_seconds(doctor, 100), median_seconds(check, 5)
+    crowded = medians_in_turn(doctor, check, 9, 12)
     results.append(report_fraction("doctor, with 5,000 more packages", *crowded, 50))
     return all(results)
 

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from timing import Command, median_seconds, peak_mib, report
+from timing import Command, medians_in_turn, peak_mib, report
 
 SIZE = 500_000_000
 PACKAGES = [
@@ -54,10 +54,7 @@ def measure(gpuready: Path, name: str, line: Callable[[random.Random], str]) -> 
         )
         log.flush()
         explain: Command = [gpuready, "explain", log.name]
-        ours, grep = (
-            median_seconds(explain, 5),
-            median_seconds(["grep", "-cF", "cuInit", log.name], 5),
-        )
+        ours, grep = medians_in_turn(explain, ["grep", "-cF", "cuInit", log.name], 9)
         memory = peak_mib(explain)
     figure = f"{ours:.2f} s, {ours / grep:.1f} times grep (at most 10), {memory:.1f} MiB (under 32)"
     return report(f"explain, {name} log", figure, ours <= 10 * grep and memory < 32)

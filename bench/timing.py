@@ -15,9 +15,18 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - start
 
 
-def median_seconds(command: Command, runs: int) -> float:
-    seconds(command)  # fills the page cache, and writes Python's bytecode
-    return statistics.median(seconds(command) for _ in range(runs))
+def medians_in_turn(
+    first: Command, second: Command, rounds: int, firsts_each: int = 1
+) -> tuple[float, float]:
+    """Alternates, so that drift in the machine's speed touches both sides alike."""
+    seconds(first)  # fills the page cache, and writes Python's bytecode
+    seconds(second)
+    firsts: list[float] = []
+    others: list[float] = []
+    for _ in range(rounds):
+        firsts += [seconds(first) for _ in range(firsts_each)]
+        others.append(seconds(second))
+    return statistics.median(firsts), statistics.median(others)
 
 
 def peak_mib(command: Command) -> float:

@@ -4,3 +4,7 @@ set(CMAKE_SYSTEM_PROCESSOR x86_64)
 set(CMAKE_C_COMPILER x86_64-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER x86_64-conda-linux-gnu-g++)
 set(CMAKE_CROSSCOMPILING_EMULATOR env)  # what it builds runs here too
+
+# conda's specs would write its own folder into the program as a search path. GCC's own do not.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -dumpspecs OUTPUT_FILE ${CMAKE_BINARY_DIR}/plain.specs)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -specs=${CMAKE_BINARY_DIR}/plain.specs)
