@@ -27,14 +27,17 @@ def report_fraction(name: str, ours: float, theirs: float, at_least: int) -> boo
 
 def hook_overhead(python: Path, pth: Path) -> float:
     start_up: Command = [python, "-c", "pass"]
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])  # or the two sides may settle on cores of unlike speed
     seconds(start_up)
-    with_hook, without = [], []
+    ratios = []
     for _ in range(200):
-        with_hook.append(seconds(start_up))
+        with_hook = seconds(start_up)
         parked = pth.rename(pth.with_suffix(".off"))
-        without.append(seconds(start_up))
+        ratios.append(with_hook / seconds(start_up))
         parked.rename(pth)
-    return statistics.median(with_hook) / statistics.median(without) - 1
+    os.sched_setaffinity(0, cores)
+    return statistics.median(ratios) - 1
 
 
 def add_packages(site: Path, count: int) -> None:

@@ -62,9 +62,10 @@ class Report:
 
     def __repr__(self) -> str:
         blocks = (
-            f"{label:10}" + textwrap.indent(text, " " * 10).lstrip() for label, text in self._rows()
+            f"{label:10}" + textwrap.indent(text, " " * 10).lstrip() if label else "\n" + text
+            for label, text in self._rows()
         )
-        return _printable("\n".join([self.summary, "", *blocks]))
+        return _printable(self.summary + "\n\n" + "\n".join(blocks).lstrip())
 
     def _repr_html_(self) -> str:
         rows = "".join(f"<b>{label}</b><div>{_as_html(text)}</div>" for label, text in self._rows())

@@ -34,14 +34,16 @@ bool fits(const TensorFlowRelease& release, const std::string& soname) {
 }
 
 // The releases that ask for all the libraries that the log names, loaded or not.
-std::vector<TensorFlowRelease> releases_that_fit(const LogFacts& facts, bool windows) {
+std::vector<TensorFlowRelease> releases_that_fit(const LogFacts& facts, Strings names) {
+  const bool windows = is_dll(names.front());
   std::vector<TensorFlowRelease> releases = tensorflow_releases();
   if (windows)
     std::erase_if(releases, [](const TensorFlowRelease& each) {
       return each.version > last_release_for_windows();
     });
-  for (const Sighting& sighting : facts.all()) {
-    const std::string soname = as_soname(file_name(sighting, "library"));
+  for (const Sighting& sighting : facts.all()) add_once(names, file_name(sighting, "library"));
+  for (const std::string& name : names) {
+    const std::string soname = as_soname(name);
     if (cuda_library(soname) == nullptr) continue;
     std::erase_if(releases, [&](const TensorFlowRelease& each) { return !fits(each, soname); });
   }
@@ -65,7 +67,7 @@ std::string remedy_for(const LogFacts& facts, const Strings& names) {
     return "Reinstall the framework's CUDA build, which brings these libraries, in a new "
            "environment.";
   }
-  const std::vector<TensorFlowRelease> releases = releases_that_fit(facts, windows);
+  const std::vector<TensorFlowRelease> releases = releases_that_fit(facts, names);
   std::string remedy;
   if (!releases.empty()) {
     const TensorFlowRelease& oldest = releases.front();
@@ -159,10 +161,13 @@ Suspect suspect_for(const std::string& kind, const LogFacts& facts, const String
 }  // namespace
 
 std::vector<Suspect> weigh_library_failures(const LogFacts& facts) {
+  const bool is_whole = facts.shows("library-failed");
+  const char* fact = is_whole ? "library-failed" : "library-failure-quoted";
+  const char* capture = is_whole ? "library" : "quoted";
   std::map<std::string, std::vector<const Sighting*>> by_kind;
   for (const Sighting& failure : facts.all()) {
-    if (failure.signature->fact != "library-failed") continue;
-    const std::string name = file_name(failure, "library");
+    if (failure.signature->fact != fact) continue;
+    const std::string name = file_name(failure, capture);
     // TensorFlow tries a second name, and a log may hold a second run.
     const auto loads_later = [&](const Sighting& each) {
       return each.signature->fact == "library-loaded" && each.last_seen > failure.last_seen &&
@@ -175,7 +180,7 @@ std::vector<Suspect> weigh_library_failures(const LogFacts& facts) {
   std::vector<Suspect> suspects;
   for (const auto& [kind, failures] : by_kind) {
     Strings names;
-    for (const Sighting* failure : failures) add_once(names, file_name(*failure, "library"));
+    for (const Sighting* failure : failures) add_once(names, file_name(*failure, capture));
     Suspect& suspect = suspects.emplace_back(suspect_for(kind, facts, names));
     suspect.finding.subjects = names;
     std::uint64_t quoted_line = 0;

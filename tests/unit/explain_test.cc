@@ -94,6 +94,14 @@ TEST(Explain, SaysNoMoreThanTheLogShows) {
   EXPECT_TRUE(contains(unsure.remedy, "gpuready doctor"));
 }
 
+TEST(Explain, KnowsALibraryFailureByItsFirstWords) {
+  const Finding finding =
+      explained("Could not load dynamic library 'libcudart.so.10.1'").findings.at(0);
+  EXPECT_EQ(finding.code, "library-missing");
+  EXPECT_EQ(finding.subjects, Strings{"libcudart.so.10.1"});
+  EXPECT_TRUE(contains(finding.remedy, "CUDA 10.1 with"));
+}
+
 TEST(Explain, LookAlikesRaiseNoAlarm) {
   for (const char* line :
        {"RuntimeWarning: numpy.dtype size changed, may indicate binary incompatibility",
