@@ -8,6 +8,11 @@ else()
 endif()
 install(TARGETS gpuready DESTINATION ${programs})
 
+set(GPUREADY_NOTICES "" CACHE FILEPATH "The licences of the libraries that are compiled in")
+if(SKBUILD AND GPUREADY_NOTICES)
+  install(FILES ${GPUREADY_NOTICES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+endif()
+
 if(WIN32)
   set(GPUREADY_LINUX_PROGRAM "" CACHE FILEPATH "The Linux gpuready, which setup --wsl copies in")
   if(GPUREADY_LINUX_PROGRAM)

@@ -115,17 +115,20 @@ gpuready_stage(cli USES apply recording verify PRIVATE cli11_headers
   SOURCES build_command.cc build_install.cc build_request.cc build_run.cc build_toolchain.cc
     commands.cc completions.cc console.cc doctor_command.cc explain_command.cc fix_command.cc list_command.cc
     man_page.cc options.cc repair.cc resolve_command.cc run_command.cc setup_command.cc setup_in_wsl.cc setup_request.cc
-    setup_run.cc undo_command.cc verify_command.cc wishes.cc)
+    setup_run.cc typos.cc undo_command.cc usage.cc verify_command.cc wishes.cc)
 target_compile_definitions(gpuready_cli PUBLIC GPUREADY_VERSION="${PROJECT_VERSION}")
 gpuready_embed(cli completions_bash shell/completions/gpuready.bash)
 gpuready_embed(cli completions_fish shell/completions/gpuready.fish)
 gpuready_embed(cli completions_powershell shell/completions/gpuready.ps1)
 gpuready_embed(cli completions_zsh shell/completions/_gpuready)
 
-# It goes through every byte of a log, so it is built for speed.
+# These go through every byte of a log, so they are built for speed.
 if(NOT MSVC)
-  target_compile_options(gpuready_explain PRIVATE $<$<CONFIG:MinSizeRel>:-O3>)
-  # Or its loops would call the other stages' small, slow copies of std::string's methods.
+  foreach(name anchor_index cleaner decoder pattern scanner)
+    set_source_files_properties(explain/${name}.cc PROPERTIES
+      COMPILE_OPTIONS $<$<CONFIG:MinSizeRel>:-O3>)
+  endforeach()
+  # Or their loops would call the other stages' small, slow copies of std::string's methods.
   set_target_properties(gpuready_explain PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
 endif()
 

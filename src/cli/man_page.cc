@@ -27,6 +27,9 @@ constexpr const char* kEnd = R"(.SH EXIT STATUS
 .B GPUREADY_NO_HOOK
 Switches the repair that fix made off.
 .TP
+.B GPUREADY_PYTHON
+The Python that is meant, ahead of any active environment. python \-m gpuready sets it.
+.TP
 .B NO_COLOR
 Switches colour off.
 .SH FILES

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "base/format.h"
+#include "base/lists.h"
 #include "knowledge/codes.h"
 #include "render/shell.h"
 #include "resolve/manifest.h"
@@ -41,8 +42,13 @@ void add_common(CLI::App& command, Options& options) {
   add_text(command, "--python", "PATH", options.python,
            command.get_name() == "setup" ? "The interpreter to make the venv from"
                                          : "An interpreter, or an environment's folder");
-  command.add_flag("-v,--verbose", options.verbose,
-                   "Show each library, and why it is the one that loads");
+  const std::string& name = command.get_name();
+  CLI::Option* verbose = command.add_flag(
+      "-v,--verbose", options.verbose,
+      std::string(name == "verify"  ? "Show all that each check printed"
+                  : name == "build" ? "Show the build's variables too"
+                                    : "Show each library, and why it is the one that loads"));
+  if (has(Strings{"undo", "resolve", "run", "env"}, name)) verbose->group("");  // nothing to add
   add_json_and_timeout(command, options);
 }
 
@@ -201,7 +207,8 @@ void add_commands(CLI::App& app, Options& options) {
   add_setup(app, options);
   add_build(app, options);
   add_verify(app, options);
-  add_command(app, "run", "Run a command with the right variables, changing nothing on disk",
+  add_command(app, "run",
+              "Run the command after -- with the right variables, changing nothing on disk",
               "gpuready run -- python train.py");
   add_command(app, "env", "Print the right variables, for a shell to set",
               "eval \"$(gpuready env --shell bash)\"")
@@ -285,18 +292,30 @@ CommandUsage usage_of(const CLI::App& command) {
 
 tl::unexpected<Error> refuse(const CLI::App& app, const CLI::ParseError& error,
                              const Strings& arguments) {
-  if (app.got_subcommand("run"))
+  if (app.got_subcommand("run") && !has(arguments, "--"))
     return bad_input(error.what(), "Put -- before the command: gpuready run -- python train.py");
   const std::string command =
       app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
   const std::string help = phrase("gpuready {}--help lists what there is.", command);
   const auto typo = find_typo(describe_usage(), arguments);
   if (!typo) return bad_input(error.what(), help);
-  const auto& [word, nearest] = *typo;
-  const bool is_option = word.starts_with('-');
-  return bad_input(
-      phrase("there is no {} {}", is_option ? "option" : "command", word),
-      nearest.empty() ? help : phrase("Did you mean {}{}?", is_option ? "" : "gpuready ", nearest));
+  return bad_input(typo->message, typo->hint.empty() ? help : typo->hint);
+}
+
+// gpuready itself takes doctor's options, so they also parse in front of another command.
+Result<> check_doctors_options(const CLI::App& app, const std::string& command) {
+  if (command == "doctor") return {};
+  if (app.count("--kernel") + app.count("--pid") + app.count("--from") > 0) {
+    return bad_input("--kernel, --pid and --from are doctor's",
+                     "Name the environment with --python.");
+  }
+  for (const char* name : {"--target", "--strict", "--ignore"}) {
+    if (app.count(name) > 0 && app.get_subcommand(command)->get_option_no_throw(name) == nullptr) {
+      return bad_input(phrase("{} has no option {}", command, name),
+                       phrase("gpuready {} --help lists what there is.", command));
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -326,10 +345,8 @@ Result<Options> parse_options(const Strings& arguments) {
     return refuse(app, error, arguments);
   }
   if (!app.get_subcommands().empty()) options.command = app.get_subcommands().front()->get_name();
-  if (options.command != "doctor" &&
-      app.count("--kernel") + app.count("--pid") + app.count("--from") > 0)
-    return bad_input("--kernel, --pid and --from are doctor's",
-                     "Name the environment with --python.");
+  if (auto checked = check_doctors_options(app, options.command); !checked)
+    return failure_of(checked);
   if (options.from && options.python)
     return bad_input("a report holds its own Python, so leave --python out");
   if (options.command == "build")

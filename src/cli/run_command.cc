@@ -32,6 +32,7 @@ int run_command(const Options& options, Console& console) {
   if (!answer) return console.fail(answer.error());
   Command command{.argv = options.program,
                   .variables = answer->variables.value_or(VariableChanges())};
+  command.variables["GPUREADY_PYTHON"] = std::nullopt;  // it was meant for this gpuready alone
   const auto machine = look_at_machine(options, command.variables);
   const std::string& name = options.program.front();
   const auto program = machine->path(name).name() == name

@@ -22,12 +22,28 @@ struct CommandUsage {
 // The first is gpuready itself, and has no name.
 using Usage = std::vector<CommandUsage>;
 
+const OptionUsage* option_named(const CommandUsage& command, std::string_view name);
+const CommandUsage* command_named(const Usage& usage, std::string_view name);
+Strings names_of(const Usage& usage);
+Strings flags_of(const CommandUsage& command);
+
+// Where a command line has got to.
+struct Position {
+  const CommandUsage* command;
+  const OptionUsage* awaiting = nullptr;  // its value
+
+  void pass(const Usage& usage, const std::string& word);
+};
+
 // `words` follow "gpuready", and the last is the one being typed. None means a file's name.
 Strings completions_for(const Usage& usage, const Strings& words);
 
-// For a command line with a command or an option that does not exist: that word, and the nearest.
-std::optional<std::pair<std::string, std::string>> find_typo(const Usage& usage,
-                                                             const Strings& words);
+// A command or an option that does not exist.
+struct Typo {
+  std::string message;
+  std::string hint;  // empty where nothing is near
+};
+std::optional<Typo> find_typo(const Usage& usage, const Strings& words);
 
 std::string man_page(const Usage& usage, const std::string& version);
 

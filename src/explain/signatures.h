@@ -1,4 +1,4 @@
-// The lines that explain knows, from data/signatures/. docs/explain.md describes the fields.
+// The lines that explain knows, from data/signatures/. CONTRIBUTING.md describes the fields.
 #pragma once
 
 #include "explain/pattern.h"

@@ -24,6 +24,11 @@ def test_run_works_with_nothing_written(venv):
     assert venv.tree() == before
 
 
+def test_run_does_not_hand_on_the_choice_of_python(venv):
+    show = ["run", "--", "python", "-c", "import os; print(os.getenv('GPUREADY_PYTHON'))"]
+    assert venv.gpuready(*show, GPUREADY_PYTHON=str(venv.prefix)).stdout == "None\n"
+
+
 def test_run_says_what_variables_cannot_cure(venv):
     shutil.rmtree(venv.site / "nvidia/cufft")
     assert "do not cure this: cuFFT" in venv.gpuready("run", "--", "python", "-V").stderr

@@ -52,6 +52,11 @@ def test_each_command_has_an_example_that_parses(binary, commands):
         ("doctor --pyton=x", "--python"),
         ("banana", "gpuready --help"),
         ("--kernel k fix", "--python"),
+        ("--target gpu=8.9 verify", "gpuready verify --help"),
+        ("doctor --fix", "gpuready fix"),
+        ("doctor --bad", "gpuready doctor --help"),
+        ("--yes fix", "gpuready fix --yes"),
+        ("run --pyton x -- true", "--python"),
     ],
 )
 def test_a_mistyped_word_gets_a_suggestion(binary, typed, hint):

@@ -57,3 +57,16 @@ def test_the_linux_program_needs_only_an_old_glibc(tmp_path):
     linked = subprocess.check_output(["readelf", "-d", program], text=True)
     assert "PATH" not in linked and "libstdc++" not in linked
     assert str(lab.CACHE).encode() not in Path(program).read_bytes()
+    old = lab.CACHE / "gxx_impl_linux-64/x86_64-conda-linux-gnu/sysroot/lib64"
+    assert (old / "libc-2.17.so").exists()
+    loader = [old / "ld-linux-x86-64.so.2", "--library-path", old]
+    said = subprocess.check_output([*loader, program, "resolve", "2.9", "--target", "gpu=8.9"])
+    assert b"11.2" in said
+
+
+@pytest.mark.parametrize("pattern", ["*win*.whl", "*.zip"])
+def test_windows_gets_both_programs_in_one_folder_and_the_notices(pattern):
+    with zipfile.ZipFile(next((ROOT / "dist").glob(pattern))) as archive:
+        paths = {Path(name).name: Path(name) for name in archive.namelist()}
+        assert paths["gpuready.exe"].parent == paths["gpuready-linux"].parent != Path()
+        assert b"Niels Lohmann" in archive.read(str(paths["NOTICES"]))
