@@ -1,5 +1,7 @@
 """What scripts/package made, installed outside the checkout in each way that the README names."""
 
+import re
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -59,9 +61,13 @@ def test_the_linux_program_needs_only_an_old_glibc(tmp_path):
     assert str(lab.CACHE).encode() not in Path(program).read_bytes()
     old = lab.CACHE / "gxx_impl_linux-64/x86_64-conda-linux-gnu/sysroot/lib64"
     assert (old / "libc-2.17.so").exists()
-    loader = [old / "ld-linux-x86-64.so.2", "--library-path", old]
-    said = subprocess.check_output([*loader, program, "resolve", "2.9", "--target", "gpu=8.9"])
-    assert b"11.2" in said
+    # Not by naming that loader: it then runs a program's constructors twice.
+    (tmp_path / "lib64").mkdir()
+    for name in re.findall(r"Shared library: \[(.*)\]", linked):
+        shutil.copy(old / name, tmp_path / "lib64")
+    Path(shutil.copy(program, tmp_path)).chmod(0o755)
+    argv = ["chroot", tmp_path, "/gpuready", "resolve", "2.9", "--target", "gpu=8.9"]
+    assert b"11.2" in subprocess.check_output(argv)
 
 
 @pytest.mark.parametrize("pattern", ["*win*.whl", "*.zip"])
