@@ -15,6 +15,6 @@ struct Inquiry {
   bool with_details = false;
 };
 
-Result<Report> answer_inquiry(const Machine& machine, const Inquiry& inquiry);
+Result<Report> answer_inquiry(const Machine& here, const Inquiry& inquiry);
 
 }  // namespace gpuready

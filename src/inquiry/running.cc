@@ -26,6 +26,11 @@ Paths readings_of(const Machine& machine, const RunningProcess& process, const s
 std::optional<Path> interpreter_of(const Machine& machine, const RunningProcess& process) {
   if (const auto venvs = value_in(process.variables, "__PYVENV_LAUNCHER__"))
     return machine.path(*venvs);
+  // On Windows a venv's python.exe starts the real one, which soon unsets that variable.
+  const Path& parent = process.parent_program;
+  if (lower(parent.name()).starts_with("python") &&
+      machine.is_file(parent.parent().parent() / "pyvenv.cfg"))
+    return parent;
   const std::string called = process.arguments.empty() ? "" : process.arguments.front();
   const bool is_path = machine.path(called).name() != called;
   Paths guesses = is_path ? readings_of(machine, process, called) : Paths();

@@ -23,6 +23,7 @@ struct RunningProcess {
   Path folder;
   Variables variables;      // on Linux, those that it started with
   bool has_driver = false;  // it has loaded NVIDIA's
+  Path parent_program;      // on Windows only
 };
 
 namespace platform {

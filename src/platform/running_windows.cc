@@ -46,6 +46,15 @@ std::string user_of(HANDLE process) {
   return {static_cast<const char*>(answer.user.User.Sid), GetLengthSid(answer.user.User.Sid)};
 }
 
+Path program_of(ULONG_PTR id) {
+  const Handle process(
+      OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(id)));
+  std::wstring name(1U << 15U, L'\0');
+  auto size = static_cast<DWORD>(name.size());
+  if (!process || QueryFullProcessImageNameW(process.get(), 0, name.data(), &size) == 0) return {};
+  return path_from(name.substr(0, size));
+}
+
 bool has_driver(DWORD id) {
   const Handle snapshot(CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, id));
   MODULEENTRY32W entry{.dwSize = sizeof(MODULEENTRY32W)};
@@ -103,7 +112,8 @@ Result<RunningProcess> describe_process(int id) {
   RunningProcess running{.program = path_from(text_at(kImage)),
                          .arguments = arguments_in(text_at(kCommandLine)),
                          .folder = path_from(text_at(kFolder)),
-                         .has_driver = has_driver(static_cast<DWORD>(id))};
+                         .has_driver = has_driver(static_cast<DWORD>(id)),
+                         .parent_program = program_of(basics.InheritedFromUniqueProcessId)};
   const std::string all =
       from_utf16_bytes(bytes_at(process, number(kVariables), number(kVariablesSize)));
   for (const std::string& entry : words(before(all, {"\0\0", 2}), {"\0", 1}))

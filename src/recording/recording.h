@@ -14,7 +14,7 @@ struct Recorded {
 };
 
 // `variables` are all that the Python would have, among which secrets are looked for.
-Result<Recorded> record(const Machine& machine, const Inquiry& inquiry, const Identity& identity,
+Result<Recorded> record(const Machine& machine, const Inquiry& wished, const Identity& identity,
                         const Variables& variables);
 
 // It touches nothing but `bytes`. The error continues "the report ...".

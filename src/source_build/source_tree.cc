@@ -30,7 +30,7 @@ Version read_version(const Machine& machine, const Path& root) {
 }
 
 std::string read_commit(const Machine& machine, const Path& root) {
-  const std::string head(trim(machine.text(root / ".git/HEAD")));
+  std::string head(trim(machine.text(root / ".git/HEAD")));
   if (!head.starts_with("ref: refs/")) return head;
   const std::string branch(after(head, "ref: "));
   std::string commit(trim(machine.text(root / ".git" / branch)));

@@ -21,7 +21,7 @@ class ToolkitFiles {
   Version tensorrt() const;
 
  private:
-  Version version_in(const std::string& header, const Strings& macros) const;
+  Version version_in(const std::string& name, const Strings& macros) const;
 
   const Machine& machine_;
   Paths prefixes_;

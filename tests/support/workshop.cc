@@ -43,8 +43,8 @@ Workshop Workshop::on_windows() {
   return shop;
 }
 
-void Workshop::add_tree(const std::string& text) {
-  const Version version = Version::parse(text).value();
+void Workshop::add_tree(const std::string& release) {
+  const Version version = Version::parse(release).value();
   const SourceLayout layout = usual_layout(version);
   machine->remove(source());
   machine->write(source() + "/configure.py", layout.is_hermetic ? "'HERMETIC_CUDA_VERSION'" : "");
@@ -53,7 +53,7 @@ void Workshop::add_tree(const std::string& text) {
                  "build:cuda --repo_env=HERMETIC_CUDA_VERSION=\"12.5.1\"\n");
   machine->write(source() + "/tensorflow/tools/pip_package/BUILD",
                  layout.has_wheel_rule ? "name = \"wheel\"" : "wheel = \":wheel\"");
-  machine->write(source() + "/tensorflow/tf_version.bzl", phrase("TF_VERSION = \"{}\"", text));
+  machine->write(source() + "/tensorflow/tf_version.bzl", phrase("TF_VERSION = \"{}\"", release));
   for (int minor = 9; layout.downloads_python && minor <= 12; ++minor)
     machine->write(phrase("{}/requirements_lock_3_{}.txt", source(), minor));
 }

@@ -15,7 +15,7 @@ class Workshop {
   // For 2.10.1, with CUDA 11.2, cuDNN 8.9 and Visual Studio 2019.
   static Workshop on_windows();
 
-  void add_tree(const std::string& version);
+  void add_tree(const std::string& release);
   void add_toolkit(const std::string& root, const Version& cuda);
   void add_cudnn(const std::string& root, int major);
   // One that prints `version` when it is asked, and succeeds at all else.

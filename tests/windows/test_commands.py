@@ -86,7 +86,7 @@ def test_stopped_at_each_write(wine, windows_build, off_path, command, kind, str
 def hold(wine, python, code):
     """A Python that has run the code, and waits for the end of its input."""
     process = wine.start(python, "-B", "-c", code + "; print(flush=True); input()")
-    assert process.stdout.readline()
+    assert process.stdout.readline(), process.stderr.read()
     return process
 
 
