@@ -1,5 +1,6 @@
 """What scripts/package made, installed outside the checkout in each way that the README names."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 
 from real import lab
 from real.observe import COUNT_GPUS
+from windows.wine import Wine, conda_python, windows_path
 
 pytestmark = pytest.mark.release
 
@@ -76,3 +78,19 @@ def test_windows_gets_both_programs_in_one_folder_and_the_notices(pattern):
         paths = {Path(name).name: Path(name) for name in archive.namelist()}
         assert paths["gpuready.exe"].parent == paths["gpuready-linux"].parent != Path()
         assert b"Niels Lohmann" in archive.read(str(paths["NOTICES"]))
+
+
+def test_pip_installs_the_windows_wheel(tmp_path):
+    (tmp_path / "wine").mkdir()
+    venv = tmp_path / "venv"
+    python = venv / "Scripts/python.exe"
+    wheel = windows_path(next(ROOT.glob("dist/*win*.whl")))
+    wine = Wine(tmp_path / "wine", venv / "Scripts/gpuready.exe")
+    try:
+        wine.run(conda_python() / "python.exe", "-m", "venv", windows_path(venv))
+        assert wine.run(python, "-m", "pip", "install", "--no-index", wheel).returncode == 0
+        answer = json.loads(wine.run(python, "-m", "gpuready", "--json").stdout)
+    finally:
+        wine.stop()
+    assert answer["python"] == windows_path(python)
+    assert answer["findings"][0]["code"] == "framework-missing"

@@ -215,7 +215,7 @@ def test_explain_reads_a_powershell_log_from_a_file_and_a_pipe(wine, tmp_path):
 def test_a_console_shows_every_letter(wine, tmp_path):
     ours, its = pty.openpty()
     fcntl.ioctl(its, termios.TIOCSWINSZ, bytes([50, 0, 250, 0, 0, 0, 0, 0]))
-    argv = [LOADER, wine.binary, "doctor", "--python", "Zoë-Жук"]
+    argv = [*LOADER, wine.binary, "doctor", "--python", "Zoë-Жук"]
     streams = dict.fromkeys(["stdin", "stdout", "stderr"], its)
     subprocess.run(
         argv, env=wine.variables | {"NO_COLOR": "1"}, cwd=tmp_path, timeout=60, **streams

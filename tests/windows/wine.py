@@ -11,7 +11,9 @@ from real.observe import COUNT_GPUS
 
 HERE = Path(__file__).parent
 STANDIN = HERE.parent / "standin"
-LOADER = "/usr/lib/wine/wine64"
+# Debian's Wine has no preloader, so one start in some thousands finds a randomly placed heap on an
+# address that Windows fixes, and fails.
+LOADER = ["setarch", "--addr-no-randomize", "/usr/lib/wine/wine64"]
 
 
 def compile_for_windows(output, *words):
@@ -92,7 +94,7 @@ class Wine:
         }
         # Wine's services would hold a pipe open for as long as they live.
         silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        for argv in [["wineserver", "-p"], [LOADER, "wineboot", "-i"]]:
+        for argv in [["wineserver", "-p"], [*LOADER, "wineboot", "-i"]]:
             subprocess.run(argv, env=self.variables, check=True, timeout=300, **silent)
         compile_for_windows(self.system32 / "nvcuda.dll", STANDIN / "libcuda.c")
         compile_for_windows(self.system32 / "nvml.dll", STANDIN / "libnvidia-ml.c")
@@ -104,7 +106,7 @@ class Wine:
     def start(self, *argv, **variables):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         environment = self.variables | variables
-        return subprocess.Popen([LOADER, *argv], env=environment, cwd=self.folder, **pipes)
+        return subprocess.Popen([*LOADER, *argv], env=environment, cwd=self.folder, **pipes)
 
     def run(self, *argv, feed=b"", **variables):
         with self.start(*argv, **variables) as process:
