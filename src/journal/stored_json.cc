@@ -1,10 +1,10 @@
 #include "journal/stored_json.h"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
-#include <algorithm>
-
+#include "base/format.h"
 #include "base/quoting.h"
 
 namespace gpuready::stored {
@@ -69,6 +69,13 @@ Result<> read_document(std::string_view text, int format,
     require(json.at("format") >= 1);
     read(json);
     return {};
+  } catch (const Json::parse_error& error) {
+    const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
+    return bad_input(phrase("is cut short or damaged at line {}", line));
+  } catch (const Json::exception& error) {
+    // The library's words follow its bracketed error number.
+    const std::string_view said = error.what();
+    return bad_input(phrase("is cut short or damaged ({})", said.substr(said.find("] ") + 2, 80)));
   } catch (const std::exception&) {
     return bad_input("is cut short or damaged");
   }

@@ -102,6 +102,8 @@ def test_one_that_was_saved_again_still_opens(venv, save):
         (lambda text: "", "is empty"),
         (lambda text: text[: len(text) // 2], "is cut short or damaged"),
         (lambda text: text.replace('"kind":"file"', '"kind":7'), "is cut short or damaged"),
+        (lambda text: text.replace("\n", "\n,", 1), "damaged at line 2"),
+        (lambda text: text.replace('"inquiry"', '"question"'), "key 'inquiry' not found"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "a newer gpuready"),
         (lambda text: text + " " * 2**24, "is over 16 MiB"),
         (lambda text: '{"schema": 1, "verdict": "ok"}', "is not what `gpuready report` writes"),
