@@ -253,10 +253,10 @@ def test_a_release_is_fetched_and_its_recipe_repeats_the_build(make_workshop, to
 
 @pytest.mark.full
 def test_a_toolchain_brings_everything_and_undo_removes_it(tmp_path, built, binary):
-    """On a machine with no CUDA, Bazel or compiler."""
+    """On a machine with no CUDA, Bazel, compiler or patchelf."""
     tree = trees.write_tree(tmp_path / "src", "2.16.1", "6.5.0", built / "wheels")
     script = """
-        export HOME=$PWD MAMBA_ROOT_PREFIX=$PWD/mamba; rm /usr/bin/gcc* /usr/bin/clang*
+        export HOME=$PWD MAMBA_ROOT_PREFIX=$PWD/mamba; rm /usr/bin/{gcc*,clang*,patchelf}
         "$GPUREADY" build "$1" --toolchain tools --cuda 12.4 --ignore build-disk-low --yes >&2
         test -x tools/bin/nvcc -a -x tools/bin/patchelf
         grep -c "$PWD/tools" "$1/.tf_configure.bazelrc"; ls tf-wheel
