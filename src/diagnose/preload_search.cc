@@ -160,8 +160,24 @@ class PreloadSearch {
     preloads_ = with({best_works ? best : loaded});
   }
 
+  // The survey opens cuDNN's parts after those that they need, but a program may use any first.
+  // In builds whose parts have no RUNPATH, that one then misses the others.
+  void pin_what_cudnn_parts_need() {
+    const ProcessImage& image = survey_.image();
+    for (const std::string& name : cudnn_parts(scene_.needs->cudnn.major_number())) {
+      const auto part = image.loaded(name);
+      if (!part) continue;
+      for (const std::string& needed : dependencies_of(image[*part].path)) {
+        const auto other = is_of_cudnn(needed) ? image.loaded(needed) : std::nullopt;
+        if (other && image.loaded_file(image.search(needed, *part).path) != other)
+          preloads_ = with({image[*other].path.normal()});
+      }
+    }
+  }
+
   void add_companions() {
     if (preloads_.empty()) return;
+    pin_what_cudnn_parts_need();
     const ProcessImage& image = survey_.image();
     for (const NeededLibrary& each : scene_.needs->libraries) {
       const auto opener = image.loaded(each.opened_by);

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/lists.h"
+#include "knowledge/cuda.h"
 #include "support/installs.h"
 
 namespace gpuready::test {
@@ -54,6 +55,22 @@ TEST(Libraries, AnOldCudnnOnThePathIsDisplacedWithAllItsParts) {
   machine.apply_fix();
   EXPECT_EQ(machine.cause(), "");
   EXPECT_EQ(preloads(machine).size(), 8U);
+}
+
+TEST(Libraries, CudnnsPartsLoadInAnyOrderAfterARepair) {
+  const std::string folder = kSite + "/nvidia/cudnn/lib/";
+  const Path main(folder + "libcudnn.so.9");
+  const Path ops(folder + "libcudnn_ops.so.9");
+  for (const auto& [runpath, expected] :
+       {std::pair("$ORIGIN", Paths{main}), std::pair("/nowhere", Paths{main, ops})}) {
+    Installation machine;
+    machine.drop_from_runpath("cudnn");
+    machine.add_library(folder + "libcudnn_cnn.so.9", {.needed = {ops.name()}, .runpath = runpath});
+    machine.apply_fix();
+    Paths cudnn = preloads(machine);
+    std::erase_if(cudnn, [](const Path& each) { return !is_of_cudnn(each.name()); });
+    EXPECT_EQ(cudnn, expected);
+  }
 }
 
 TEST(Libraries, PartsOfTwoCudnnsAreMixed) {
