@@ -18,7 +18,7 @@ gpuready_group(model PARTS knowledge python findings framework hook journal
 foreach(topic build context import install runtime)
   gpuready_embed(model signatures_${topic}_toml data/signatures/${topic}.toml)
 endforeach()
-foreach(table apt codes cuda distributions gpus)
+foreach(table apt codes cuda distributions gpus packages)
   gpuready_embed(model ${table}_toml data/${table}.toml)
 endforeach()
 gpuready_embed(model common_log_text_txt data/signatures/common_log_text.txt)

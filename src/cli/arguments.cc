@@ -15,9 +15,34 @@
 namespace gpuready {
 namespace {
 
-const std::string& title() { return all_frameworks().front()->title(); }
+// The first framework is the one that has `build`.
+const Profile& buildable() { return all_frameworks().front()->profile(); }
 
-const std::string& short_name() { return all_frameworks().front()->profile().short_name; }
+std::string titles() {
+  Strings all;
+  for (const Framework* each : all_frameworks()) all.push_back(each->title());
+  std::ranges::sort(all);
+  return in_words(all);
+}
+
+void add_framework(CLI::App& command, Options& options) {
+  Strings names;
+  std::map<std::string, std::string> by_module;
+  for (const Framework* each : all_frameworks()) {
+    names.push_back(each->profile().name);
+    by_module[each->module()] = names.back();
+  }
+  const bool chooses = has(Strings{"setup", "resolve"}, command.get_name());
+  command
+      .add_option("--framework", options.framework,
+                  chooses ? "Where SPEC names none"
+                          : "Only this one; the default is each that is installed")
+      ->check(CLI::IsMember(names))
+      ->transform([by_module](const std::string& typed) {
+        const auto found = by_module.find(lower(typed));
+        return found == by_module.end() ? lower(typed) : found->second;
+      });
+}
 
 CLI::App* add_command(CLI::App& app, const char* name, const std::string& description,
                       const char* example) {
@@ -54,6 +79,7 @@ void add_common(CLI::App& command, Options& options) {
                   : name == "build" ? "Show the build's variables too"
                                     : "Show each library, and why it is the one that loads"));
   if (has(Strings{"undo", "resolve", "run", "env"}, name)) verbose->group("");  // nothing to add
+  if (name != "undo" && name != "build") add_framework(command, options);
   add_json_and_timeout(command, options);
 }
 
@@ -64,8 +90,10 @@ void add_consent(CLI::App& command, Options& options) {
 
 void add_wishes(CLI::App& command, Options& options) {
   command
-      .add_option("SPEC", options.spec,
-                  "For example 2.9 or \"tensorflow<2.11\"; the default is the newest that fits")
+      .add_option_function<Strings>(
+          "SPEC", [&](const Strings& typed) { options.spec = join(typed, " "); },
+          "For example torch, torch 2.6 torchvision, or \"tensorflow<2.11\"; the newest that fits "
+          "is taken")
       ->type_name("");
   add_text(command, "--target", "gpu=A100,driver=550", options.target,
            "Choose for another machine");
@@ -78,7 +106,7 @@ void add_wishes(CLI::App& command, Options& options) {
 void add_resolve(CLI::App& app, Options& options) {
   CLI::App& resolve =
       *add_command(app, "resolve", "Say which Python, CUDA, cuDNN and driver go with a release",
-                   "gpuready resolve 2.12 --format requirements");
+                   "gpuready resolve torch --format requirements");
   add_wishes(resolve, options);
   resolve.add_option("--os", options.os, "The default is this machine's")
       ->check(CLI::IsMember({"linux", "wsl2", "windows"}));
@@ -88,8 +116,8 @@ void add_resolve(CLI::App& app, Options& options) {
 
 void add_setup(CLI::App& app, Options& options) {
   CLI::App& setup =
-      *add_command(app, "setup", phrase("Make an environment in which {} uses the GPU", title()),
-                   "gpuready setup --env ~/tf-gpu");
+      *add_command(app, "setup", "Make an environment in which a framework uses the GPU",
+                   "gpuready setup torch --env ~/gpu");
   setup
       .add_option("--env", options.environment,
                   "A new folder, an environment, or a conda environment's name (default .venv)")
@@ -98,16 +126,15 @@ void add_setup(CLI::App& app, Options& options) {
   setup.add_option("--with", options.way, "The default is the best tool that is installed")
       ->check(CLI::IsMember({"uv", "pip", "conda", "system"}));
   add_text(setup, "--kernel", "NAME", options.kernel, "Register it as a Jupyter kernel");
-  add_text(setup, "--wheel", "FILE", options.wheel, phrase("Install this build of {}", title()));
+  add_text(setup, "--wheel", "FILE", options.wheel, "Install this build of the framework");
   add_text(setup, "--cudnn", "FILE", options.cudnn, "Use this cuDNN archive (.tgz, .tar.xz, .zip)");
   add_text(setup, "--deb", "FILE", options.deb, "For --with system: NVIDIA's local installer");
   add_text(setup, "--find-links", "DIR", options.find_links,
            "Take every wheel from this folder, with no network");
-  setup.add_flag("--no-verify", options.no_verify, phrase("Stop once {} lists the GPU", title()));
+  setup.add_flag("--no-verify", options.no_verify, "Stop once the framework lists the GPU");
   CLI::Option* wsl = setup.add_flag(
       "--wsl", options.wsl,
-      phrase("On Windows: get WSL 2 ready, and set up there (in ~/{}-gpu by default)",
-             short_name()));
+      "On Windows: get WSL 2 ready, and set up there, by default in its home folder");
   setup.add_option("--distribution", options.distribution, "Which of WSL's to use")
       ->type_name("NAME")
       ->needs(wsl);
@@ -152,8 +179,9 @@ void add_doctor(CLI::App& command, Options& options) {
 }
 
 void add_build(CLI::App& app, Options& options) {
-  CLI::App& build = *add_command(app, "build", phrase("Build a wheel from {}'s source", title()),
-                                 "gpuready build --check v2.16.1");
+  CLI::App& build =
+      *add_command(app, "build", phrase("Build a wheel from {}'s source", buildable().title),
+                   "gpuready build --check v2.16.1");
   BuildWishes& wishes = options.build;
   const auto add = [&](const char* name, const char* kind, auto& value, const char* description) {
     return build.add_option(name, value, description)->type_name(kind);
@@ -162,8 +190,9 @@ void add_build(CLI::App& app, Options& options) {
       "A checkout, a release such as v2.16.1, or a recipe; arguments after -- go to Bazel")
       ->required();
   build.add_flag("--check", options.check, "Only say what would stop the build");
-  add_text(build, "--out", "DIR", options.out,
-           phrase("For the wheel, its recipe and the log (default {}-wheel)", short_name()));
+  add_text(
+      build, "--out", "DIR", options.out,
+      phrase("For the wheel, its recipe and the log (default {}-wheel)", buildable().short_name));
   add_text(build, "--install", "PYTHON", options.install,
            "Install the wheel there, and run doctor");
   add("--cuda", "DIR|VERSION", wishes.cuda, "Build against this CUDA");
@@ -187,10 +216,14 @@ void add_build(CLI::App& app, Options& options) {
 void add_verify(CLI::App& app, Options& options) {
   CLI::App& verify = *add_command(app, "verify", "Prove the GPU by running on it, layer by layer",
                                   "gpuready verify --only cudnn");
+  Strings names;
+  for (const Framework* each : all_frameworks()) {
+    for (const std::string& name : trial_names(*each)) add_once(names, name);
+  }
   verify.add_option("--only", options.only, "Run just this check; may be repeated")
       ->type_name("NAME")
       ->delimiter(',')
-      ->check(CLI::IsMember(kCheckNames));
+      ->check(CLI::IsMember(names));
   verify.add_option("--gpu", options.gpu, "Use just this GPU, numbered from 0")
       ->type_name("N")
       ->check(CLI::Range(0, 255).description(""));
@@ -198,8 +231,7 @@ void add_verify(CLI::App& app, Options& options) {
 
 void add_doctor_command(CLI::App& app, Options& options) {
   CLI::App& doctor = *add_command(
-      app, "doctor",
-      phrase("Say whether {} will use the GPU, and if not, why (the default)", title()),
+      app, "doctor", "Say whether each framework will use the GPU, and if not, why (the default)",
       "gpuready doctor --python ~/venv");
   add_doctor(doctor, options);
   add_common(doctor, options);
@@ -210,7 +242,7 @@ void add_other_commands(CLI::App& app, Options& options) {
   add_consent(*fix, options);
   fix->add_flag("--warnings", options.warnings, "Repair warnings too");
   fix->add_flag("--change-release", options.change_release,
-                phrase("Allow another {}, where this one cannot work", title()));
+                "Allow another release, where this one cannot work");
   add_text(*fix, "--target", "gpu=A100,driver=550", options.target,
            "Repair for another machine, with no GPU here");
   add_strictness(*fix, options);
@@ -243,6 +275,7 @@ void add_other_commands(CLI::App& app, Options& options) {
   CLI::App& list =
       *add_command(app, "list", "Judge every environment and Jupyter kernel", "gpuready list ~");
   list.add_option("DIR", options.folders, "Further folders to search")->type_name("");
+  add_framework(list, options);
   add_json_and_timeout(list, options);
 
   CLI::App* explain = add_command(app, "explain", "Say which line of a log matters",
@@ -290,7 +323,7 @@ void describe(CLI::App& app, Options& options, bool only_doctor = false) {
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands");
   app.name("gpuready")
-      ->description(phrase("Gets {} onto your NVIDIA GPU. With no command: doctor.", title()));
+      ->description(phrase("Gets {} onto your NVIDIA GPU. With no command: doctor.", titles()));
   app.footer("Start with: gpuready\ngpuready COMMAND --help says more, with an example.");
   app.allow_windows_style_options(false);  // /home/ada is a folder
   app.set_version_flag("--version", "gpuready " GPUREADY_VERSION, "Print the version");
@@ -330,7 +363,7 @@ Result<> check_doctors_options(const CLI::App& app, const std::string& command) 
     return bad_input("--kernel, --pid and --from are doctor's",
                      "Name the environment with --python.");
   }
-  for (const char* name : {"--target", "--strict", "--ignore"}) {
+  for (const char* name : {"--target", "--strict", "--ignore", "--framework"}) {
     if (app.count(name) > 0 && app.get_subcommand(command)->get_option_no_throw(name) == nullptr) {
       return bad_input(phrase("{} has no option {}", command, name),
                        phrase("gpuready {} --help lists what there is.", command));

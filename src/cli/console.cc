@@ -18,8 +18,8 @@ TextStyle style_for(std::FILE* stream) {
 
 }  // namespace
 
-Console::Console(const Options& options, const Framework& framework)
-    : options_(options), framework_(framework), talk_(options.json ? stderr : stdout) {}
+Console::Console(const Options& options, const Frameworks& frameworks)
+    : options_(options), frameworks_(frameworks), talk_(options.json ? stderr : stdout) {}
 
 std::unique_ptr<Machine> Console::look_with(const Launch& launch) const {
   return std::make_unique<LiveMachine>(time_limit(options_), launch);

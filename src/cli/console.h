@@ -8,9 +8,9 @@ namespace gpuready {
 // goes to stderr.
 class Console final : public Session {
  public:
-  Console(const Options& options, const Framework& framework);
+  Console(const Options& options, const Frameworks& frameworks);
 
-  const Framework& framework() const override { return framework_; }
+  const Frameworks& frameworks() const override { return frameworks_; }
   std::unique_ptr<Machine> look_with(const Launch& launch) const override;
 
   void print(std::string_view text) const override;
@@ -33,7 +33,7 @@ class Console final : public Session {
 
  private:
   const Options& options_;
-  const Framework& framework_;
+  const Frameworks& frameworks_;
   std::FILE* talk_;
   std::string partial_line_;
   std::optional<std::chrono::steady_clock::time_point> last_progress_;

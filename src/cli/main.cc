@@ -75,7 +75,7 @@ int dispatch(const Strings& arguments) {
   }
   const Result<Options> parsed = parse_options(arguments);
   const Options options = parsed.value_or(Options{.json = has(arguments, "--json")});
-  Console console(options, *all_frameworks().front());
+  Console console(options, all_frameworks());
   leave(console.render(parsed ? run(options, console) : failed(parsed.error())));
 }
 

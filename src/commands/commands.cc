@@ -18,6 +18,11 @@ Result<Python> require_python(const Machine& machine, const Options& options) {
   return std::move(*python);
 }
 
+Frameworks frameworks_meant(const Options& options, const Session& session) {
+  const Framework* named = framework_named(session.frameworks(), options.framework);
+  return named != nullptr ? Frameworks{named} : session.frameworks();
+}
+
 Workplace workplace_for(const Python& python, Session& session) {
   return {python, session.framework(), [&] { return session.look(); },
           [&](std::string_view printed) { session.relay(printed); }};

@@ -21,11 +21,15 @@ Output run_command(const Options& options, Session& session);
 Output env_command(const Options& options, Session& session);
 
 // Runs the checks, showing each, and puts them and their report into the output.
-Result<> verify_into(Output& output, const Options& options, const Session& session);
+Result<> verify_into(Output& output, const Options& options, const Session& session,
+                     const Frameworks& absent = {});
 
 std::chrono::milliseconds time_limit(const Options& options);
 // As find_python, but having none is an error.
 Result<Python> require_python(const Machine& machine, const Options& options);
+// The one that --framework names, or else all.
+Frameworks frameworks_meant(const Options& options, const Session& session);
+
 // These two hold references to their arguments.
 Workplace workplace_for(const Python& python, Session& session);
 Result<Journal> open_journal(const Path& place, const char* command, Session& session);

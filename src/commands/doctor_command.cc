@@ -42,7 +42,8 @@ Result<Patient> read_patient(const Options& options, const Session& session) {
   Patient patient{{.python = options.python,
                    .target = options.target,
                    .ignored = options.ignored,
-                   .with_details = options.verbose}};
+                   .with_details = options.verbose,
+                   .framework = options.framework}};
   if (!options.pid && !options.kernel) return patient;
   const auto here = session.look();
   if (options.python && !options.in_notebook)
@@ -69,7 +70,10 @@ Result<Report> replay_file(const Options& options, const Session& session) {
     if (piece->empty()) break;
     bytes += *piece;
   }
-  return recording::replay(bytes, session.framework(), options.ignored, options.verbose)
+  return recording::replay(bytes, session.frameworks(),
+                           {.ignored = options.ignored,
+                            .with_details = options.verbose,
+                            .framework = options.framework})
       .map_error([&](Error error) {
         error.message =
             phrase("the report {} {}", name == "-" ? "on standard input" : name, error.message);
@@ -85,7 +89,7 @@ Output doctor_command(const Options& options, Session& session) {
                           ? replay_file(options, session)
                           : read_patient(options, session).and_then([&](const Patient& each) {
                               machine = session.look_with(each.launch);
-                              return answer_inquiry(*machine, session.framework(), each.inquiry);
+                              return answer_inquiry(*machine, session.frameworks(), each.inquiry);
                             });
   if (!report) return failed(report.error());
   session.show(*report);
@@ -98,7 +102,7 @@ Output report_command(const Options& options, Session& session) {
     for (const auto& [name, value] : patient.launch.variables) {
       if (value) variables[name] = *value;
     }
-    return recording::record(*session.look_with(patient.launch), session.framework(),
+    return recording::record(*session.look_with(patient.launch), session.frameworks(),
                              patient.inquiry, platform::identity(), variables);
   });
   if (!recorded) return failed(recorded.error());

@@ -14,8 +14,8 @@ Output list_command(const Options& options, Session& session) {
   Paths skipped;
   const Listing listing =
       take_census([&](const Launch& launch) { return session.look_with(launch); },
-                  session.framework(), projects, skipped);
-  if (!options.json) session.print(listing_as_text(listing, session.framework().title()));
+                  frameworks_meant(options, session), projects, skipped);
+  if (!options.json) session.print(listing_as_text(listing));
   Output output{.listing = listing};
   for (const Path& folder : skipped) {
     session.say(

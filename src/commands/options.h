@@ -15,6 +15,7 @@ struct Options {
   std::string help;  // if set, print this and do nothing else
 
   std::optional<std::string> python;
+  std::string framework;
   std::optional<double> timeout_seconds;
   bool json = false;
   bool verbose = false;

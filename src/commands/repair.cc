@@ -65,7 +65,8 @@ Result<> Repair::diagnose_and_plan(const VariableChanges& variables) {
   Diagnosis diagnosis = diagnose(*machine, session_.framework(), &*python,
                                  {.with_details = options_.verbose,
                                   .with_tie = for_setup && !variables.empty(),
-                                  .ignored = options_.ignored});
+                                  .ignored = options_.ignored,
+                                  .absent = terms_.absent});
   if (platform::interrupted()) return step_failed("interrupted");
   report() = diagnosis.report;
   // This very run is the unfinished one.
@@ -143,12 +144,15 @@ Result<Steps> Repair::steps_for(
 Repair::Exit Repair::offer_other_release() {
   const Finding* finding = first_where(
       report().findings, [](const Finding& each) { return each.other_release.known(); });
-  const bool can_ask = !options_.yes && !options_.dry_run && session_.is_attended();
+  // Another build of the same release comes first.
+  const bool can_ask = finding != nullptr && !finding->cure && !options_.yes && !options_.dry_run &&
+                       session_.is_attended();
   if (finding == nullptr || terms_.is_part_of_setup || (!options_.change_release && !can_ask))
     return std::nullopt;
   const Version release = finding->other_release;
-  const auto planned =
-      steps_for([&](const auto&...) { return cure_by_changing_release(framework(), release); });
+  const auto planned = steps_for([&](const Machine&, const Python& python, const Needs& needs) {
+    return cure_by_changing_release(python, needs, release);
+  });
   if (!planned) return fail(planned.error());
   session_.print(printable(report().headline) + "\n");
   session_.say(
@@ -296,6 +300,10 @@ Repair::Exit Repair::move_dependencies_back() {
 
 void Repair::heed_trial(bool gpu_is_here) {
   if (!trial_ || (!gpu_is_here && !trial_->import_fails)) return;
+  // NVML counts GPUs that a driver too old for the build keeps from it.
+  if (framework().profile().counts_through_nvml && !trial_->import_fails &&
+      report().gpus_listed == 0)
+    return;
   const Result<Strings>& listed = trial_->gpus;
   if (listed)
     session_.say(phrase("{} lists {}{}{}", framework().title(), counted(listed->size(), "GPU"),

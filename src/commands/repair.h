@@ -18,6 +18,7 @@ class Repair {
     // setup's plan announced the repair, so only a download is asked about. It also makes XLA's
     // compiler ready, and ties the framework to the libraries that it installed.
     bool is_part_of_setup = false;
+    Frameworks absent;  // as in Scene
   };
 
   // The report, the steps and the notes go into `output`.

@@ -27,13 +27,14 @@ Strings next_steps(const Options& options, const Wishes& wishes, const Resolutio
   for (const std::string& reason : packages.reasons)
     remarks.push_back(phrase("setup adds the limit {}.", reason));
   remarks.push_back(phrase("The tables are from {}.", wishes.framework->date_of_tables()));
-  const std::string version = resolution.release_name();
+  std::string spec = wishes.framework->spec_for(resolution.release_name());
+  for (const std::string& name : wishes.companions) spec += name + " ";
   if (resolution.build.value().version < wishes.framework->profile().oldest_to_set_up)
     return remarks;
   const std::string python =
       options.python_version ? " --python-version " + wishes.python.first(2).text() : "";
-  remarks.push_back(phrase("To install it{}:\n  gpuready setup {} --env {}-gpu{}",
-                           is_this_machine ? "" : " there", version,
+  remarks.push_back(phrase("To install it{}:\n  gpuready setup {}--env {}-gpu{}",
+                           is_this_machine ? "" : " there", spec,
                            wishes.framework->profile().short_name, python));
   return remarks;
 }
@@ -41,6 +42,8 @@ Strings next_steps(const Options& options, const Wishes& wishes, const Resolutio
 }  // namespace
 
 Output resolve_command(const Options& options, Session& session) {
+  if (auto chosen = choose_wished_framework(options, session); !chosen)
+    return failed(chosen.error());
   const auto machine = session.look(kEveryGpu);
   const bool is_this_machine =
       !options.target && (options.os.empty() || os_named(options.os) == os_of(*machine));
@@ -68,6 +71,7 @@ Output resolve_command(const Options& options, Session& session) {
   const PackageList packages = packages_for(resolution, wishes->target, Supply::Wheels);
   output.requirements = packages.requirements(session.framework());
   append(report.remarks, next_steps(options, *wishes, resolution, packages, is_this_machine));
+  append(report.remarks, remarks_on_other_frameworks(options, session));
   if (options.format.empty()) {
     report.table = versions_as_table(build, wishes->target);
     session.show(report);

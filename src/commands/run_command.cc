@@ -14,15 +14,27 @@ Result<Output> work_out_variables(const Options& options, const Session& session
   const auto machine = session.look();
   const auto python = require_python(*machine, options);
   if (!python) return failure_of(python);
-  const auto variables = plan_variables(
-      *machine, *python, diagnose(*machine, session.framework(), &*python, {.ignore_hook = true}));
-  if (!variables) return failure_of(variables);
-  const Report report = diagnose(*session.look(*variables), session.framework(), &*python).report;
+  const auto [judged, absent] =
+      choose_frameworks(*machine, &*python, frameworks_meant(options, session));
+  VariableChanges variables;
+  for (const Framework* framework : judged) {
+    const auto so_far = session.look(variables);
+    const auto more = plan_variables(
+        *so_far, *python,
+        diagnose(*so_far, *framework, &*python, {.ignore_hook = true, .absent = absent}));
+    if (!more) return failure_of(more);
+    for (const auto& [name, value] : *more) variables[name] = value;
+  }
+  std::vector<Report> reports;
+  const auto changed = session.look(variables);
+  for (const Framework* framework : judged)
+    reports.push_back(diagnose(*changed, *framework, &*python, {.absent = absent}).report);
+  const Report report = combined(std::move(reports));
   if (report.has_error()) {
     session.warn(phrase("gpuready: variables alone do not cure this: {}\nFor the remedy, run: {}",
                         report.findings.front().summary, own_command(*python, "doctor")));
   }
-  return Output{.report = report, .variables = *variables};
+  return Output{.report = report, .variables = variables};
 }
 
 }  // namespace

@@ -16,7 +16,13 @@ class Session {
 
   virtual ~Session() = default;
 
-  virtual const Framework& framework() const = 0;
+  // All that gpuready knows.
+  virtual const Frameworks& frameworks() const = 0;
+  // The one in hand: the first, until a command turns to another.
+  const Framework& framework() const {
+    return in_hand_ != nullptr ? *in_hand_ : *frameworks().front();
+  }
+  void turn_to(const Framework& framework) { in_hand_ = &framework; }
   // A fresh view each time. It may be called from any thread.
   virtual std::unique_ptr<Machine> look_with(const Launch& launch) const = 0;
   std::unique_ptr<Machine> look(VariableChanges variables = {}) const {
@@ -41,6 +47,9 @@ class Session {
   // Whether somebody is there to answer a question.
   virtual bool is_attended() const = 0;
   virtual Consent ask_consent() const = 0;
+
+ private:
+  const Framework* in_hand_ = nullptr;
 };
 
 // How a command ends.

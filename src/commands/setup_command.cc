@@ -138,9 +138,16 @@ Output ask_and_run(const Options& options, Session& session, const Machine& mach
 Output setup_command(const Options& options, Session& session) {
   Output output{.steps = Steps()};
   const auto fail = [&](const Error& error) { return failed(error, output); };
-  if (options.wsl) return setup_in_wsl(options, session);
+
   const auto machine = session.look(kEveryGpu);
   const Path environment = environment_named(*machine, options.environment);
+  const auto existing = options.wsl || !options.spec.empty() || !machine->is_folder(environment)
+                            ? std::nullopt
+                            : find_python(*machine, environment.text()).value_or(std::nullopt);
+  if (auto chosen = choose_wished_framework(options, session, existing ? &*existing : nullptr);
+      !chosen)
+    return fail(chosen.error());
+  if (options.wsl) return setup_in_wsl(options, session);
   auto journal = open_journal(environment, "setup", session);
   if (!journal) return fail(journal.error());
   const Diagnosis here = diagnose(*machine, session.framework(), nullptr);
@@ -164,6 +171,8 @@ Output setup_command(const Options& options, Session& session) {
                "it to --target, such as driver=535.",
                oldest_driver_for(*chosen.build, request->wishes.target).text()));
   }
+  if (!request->destination.existing)
+    append(output.report->remarks, remarks_on_other_frameworks(options, session));
   const bool driver_stops_it = fault != nullptr && !options.target;
   if (choice->resolution.conflict || (driver_stops_it && !options.dry_run)) {
     if (!choice->resolution.conflict) put_driver_first(*fault, *output.report);

@@ -160,6 +160,7 @@ class WslSetup {
   Result<Command> setup_command_for(const std::string& program) const {
     Strings argv = {program, "setup", "--env", environment()};
     if (!options_.spec.empty()) argv.push_back(options_.spec);
+    if (!options_.framework.empty()) append(argv, {"--framework", options_.framework});
     if (!options_.way.empty()) append(argv, {"--with", options_.way});
     if (options_.timeout_seconds)
       append(argv, {"--timeout", phrase("{}", *options_.timeout_seconds)});

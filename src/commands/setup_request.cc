@@ -63,6 +63,12 @@ Result<> read_files(const Options& options, const Session& session, const Machin
 Result<SetupRequest> read_setup_request(const Options& options, const Session& session,
                                         const Machine& machine, const Path& environment,
                                         const DriverAnswer& driver, const Journal& journal) {
+  if (session.framework().profile().brings_cuda &&
+      (options.deb || options.cudnn || options.way == "system")) {
+    return bad_input(phrase("{} brings its own CUDA and cuDNN, and would not use others",
+                            session.framework().title()),
+                     "Leave out --with system, --deb and --cudnn.");
+  }
   if (options.deb && !options.way.empty() && options.way != "system")
     return bad_input("--deb goes with --with system");
   if (machine.is_windows() && (options.deb || options.way == "system"))

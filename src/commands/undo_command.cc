@@ -58,7 +58,9 @@ Subject choose_subject(const Machine& machine, Options options) {
 Output nothing_to_undo(const Machine& machine, const Python& python, Session& session,
                        const Output& output) {
   session.say(phrase("There is nothing to undo in {}.", machine.show(python.place())));
-  if (const HookFiles hook(python); machine.exists(hook.pth)) {
+  for (const Framework* framework : session.frameworks()) {
+    const HookFiles hook(python, *framework);
+    if (!machine.exists(hook.pth)) continue;
     const char* remove = machine.shell() == Shell::Posix ? "rm" : "del";
     session.say("gpuready's hook is there, but no journal names it. To remove it:\n  " +
                 machine.line({remove, hook.pth.text()}) + "\n  " +

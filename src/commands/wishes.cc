@@ -17,9 +17,38 @@ Result<Version> version_option(const char* name, const std::optional<std::string
 
 }  // namespace
 
+Result<> choose_wished_framework(const Options& options, Session& session, const Python* python) {
+  const Frameworks& all = session.frameworks();
+  const auto wheel = WheelName::parse(session.look()->path(options.wheel.value_or("")).name());
+  const Framework* named = framework_in_spec(options.spec, all);
+  if (named == nullptr && wheel) named = framework_in_spec(wheel->package, all);
+  const Framework* flagged = framework_named(all, options.framework);
+  if (named != nullptr && flagged != nullptr && named != flagged)
+    return bad_input(phrase("--framework {} and {} disagree", options.framework, named->title()));
+  if (named == nullptr) named = flagged;
+  if (named == nullptr && options.spec.empty() && python != nullptr)
+    named = choose_frameworks(*session.look(), python, all).judged.front();
+  if (named != nullptr) session.turn_to(*named);
+  return {};
+}
+
+Strings remarks_on_other_frameworks(const Options& options, const Session& session) {
+  Strings remarks;
+  if (!options.spec.empty() || !options.framework.empty() || options.wheel) return remarks;
+  for (const Framework* each : session.frameworks()) {
+    if (each != &session.framework())
+      remarks.push_back(
+          phrase("For {} instead: gpuready {} {}", each->title(), options.command, each->module()));
+  }
+  return remarks;
+}
+
 Result<Wishes> read_wishes(const Options& options, const Framework& framework,
                            const Machine& machine, const std::optional<DriverAnswer>& driver) {
-  const auto versions = parse_spec(options.spec, framework);
+  std::string spec = options.spec;
+  const auto companions = take_companions(spec, framework);
+  if (!companions) return failure_of(companions);
+  const auto versions = parse_spec(spec, framework);
   if (!versions) return failure_of(versions);
   const auto python = version_option("--python-version", options.python_version, 2, "3.12");
   if (!python) return failure_of(python);
@@ -35,7 +64,8 @@ Result<Wishes> read_wishes(const Options& options, const Framework& framework,
                 .target = *target,
                 .python = *python,
                 .cuda = *cuda,
-                .newest_dependencies = options.newest_dependencies};
+                .newest_dependencies = options.newest_dependencies,
+                .companions = *companions};
 }
 
 }  // namespace gpuready

@@ -3,12 +3,20 @@
 
 #include "analysis/resolve/limits.h"
 #include "commands/options.h"
+#include "commands/session.h"
 #include "system/platform/process.h"
 
 namespace gpuready {
 
 // A release is chosen for the machine, whatever this terminal hides.
 inline const VariableChanges kEveryGpu = {{"CUDA_VISIBLE_DEVICES", std::nullopt}};
+
+// Turns the session to the framework that SPEC, --wheel or --framework names. With no SPEC, one
+// that `python` has already is meant.
+Result<> choose_wished_framework(const Options& options, Session& session,
+                                 const Python* python = nullptr);
+// For a user who named none.
+Strings remarks_on_other_frameworks(const Options& options, const Session& session);
 
 // `driver` is this machine's answer, where this machine is the one that is meant.
 Result<Wishes> read_wishes(const Options& options, const Framework& framework,

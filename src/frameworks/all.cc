@@ -1,12 +1,13 @@
 #include "frameworks/all.h"
 
+#include "frameworks/pytorch/pytorch.h"
 #include "frameworks/tensorflow/build/build_command.h"
 #include "frameworks/tensorflow/tensorflow.h"
 
 namespace gpuready {
 
-const std::vector<const Framework*>& all_frameworks() {
-  static const std::vector<const Framework*> all = {&tensorflow::framework()};
+const Frameworks& all_frameworks() {
+  static const Frameworks all = {&tensorflow::framework(), &pytorch::framework()};
   return all;
 }
 

@@ -7,8 +7,8 @@
 
 namespace gpuready {
 
-// Commands work on the first.
-const std::vector<const Framework*>& all_frameworks();
+// Where nothing says which is meant, it is the first.
+const Frameworks& all_frameworks();
 // The commands that only one of them has, by name.
 std::map<std::string, CommandFunction> commands_of_frameworks();
 

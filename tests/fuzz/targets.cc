@@ -19,6 +19,7 @@
 #include "foundation/formats/pe.h"
 #include "foundation/formats/settings.h"
 #include "foundation/formats/wsl.h"
+#include "frameworks/all.h"
 #include "frameworks/tensorflow/build/build_recipe.h"
 #include "frameworks/tensorflow/build/progress.h"
 #include "frameworks/tensorflow/build_facts.h"
@@ -164,7 +165,7 @@ void fuzz_wishes(std::string_view input) {
 }
 
 void fuzz_report(std::string_view input) {
-  const auto report = recording::replay(input, tensorflow::framework(), {}, true);
+  const auto report = recording::replay(input, all_frameworks(), {.with_details = true});
   promise(!report || !contains(report_as_text(*report, {}), "\x1b"));
 }
 

@@ -17,6 +17,7 @@ MACHINE = HERE.parent / "standin/machine"
 CACHE = Path(os.environ.get("GPUREADY_TEST_CACHE", Path.home() / ".cache/gpuready-tests"))
 RECIPES = tomllib.loads((HERE / "environments.toml").read_text())
 CASES = tomllib.loads((HERE / "cases.toml").read_text())
+CASES |= tomllib.loads((HERE / "pytorch_cases.toml").read_text())
 # Packages come as they were on this day. NumPy 2.6.0, which breaks the newest releases, was out.
 AS_OF = "2026-12-30T00:00:00Z"
 TOOL_SETTINGS = {"CONDA_OVERRIDE_CUDA": "12.0", "UV_SYSTEM_CERTS": "1"}

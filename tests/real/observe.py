@@ -1,4 +1,4 @@
-"""Runs on the stand-in machine: prints what gpuready and real TensorFlow do there, as JSON."""
+"""Runs on the stand-in machine: prints what gpuready and the real framework do there, as JSON."""
 
 import json
 import os
@@ -29,6 +29,13 @@ def tensorflow_lists(prefix=(), then=""):
     return int(done.stdout.split()[-1]) if done.returncode == 0 else None
 
 
+def pytorch_lists(prefix=()):
+    """How many GPUs it lists, and how many of them it has code for."""
+    judge = Path(__file__).with_name("pytorch_judge.py")
+    done = subprocess.run([*prefix, PYTHON, "-B", judge], stdout=subprocess.PIPE, text=True)
+    return [*map(int, done.stdout.split()[-2:])] if done.returncode == 0 else [None, None]
+
+
 def succeeds(line):
     return subprocess.run([PYTHON, "-B", "-c", line], capture_output=True).returncode == 0
 
@@ -49,16 +56,23 @@ def observe(case):
     user = ["setpriv", "--reuid=1000", "--regid=1000", "--clear-groups"] if "user" in case else []
     if user:
         subprocess.run(["chmod", "a+x", Path.home()], check=True)
-    seen = {"doctor": gpuready("doctor", prefix=user), "lists": tensorflow_lists(user)}
+    is_pytorch = "torch" in case["env"]
+    seen = {"doctor": gpuready("doctor", prefix=user)}
+    seen["lists"], seen["serves"] = (
+        pytorch_lists(user) if is_pytorch else (tensorflow_lists(user), None)
+    )
     seen["report"] = gpuready("report", prefix=user)
     if "breaks" in case:
         seen["line_runs"] = succeeds(case["breaks"])
     if case.get("fix"):
         before = installed()
-        seen["fix"] = gpuready("fix", "--yes")
+        seen["fix"] = gpuready("fix", "--yes", *case.get("fix_options", []))
         kept = [f"{name}={value}" for name, value in os.environ.items() if name[:3] == "LD_"]
         then = START_CUDNN if case.get("cudnn_runs", True) else ""
-        seen["lists_after_fix"] = tensorflow_lists(["env", "-i", *kept], then)
+        bare = ["env", "-i", *kept]
+        seen["lists_after_fix"] = (
+            pytorch_lists(bare)[1] if is_pytorch else tensorflow_lists(bare, then)
+        )
         seen["line_runs_after_fix"] = succeeds(case.get("breaks", ""))
         seen["second_fix"] = gpuready("fix", "--yes")
         seen["undo"] = gpuready("undo", "--yes")

@@ -17,7 +17,7 @@ def outline(report):
 
 
 @pytest.mark.parametrize("name", map(tiered, CASES))
-def test_gpuready_agrees_with_real_tensorflow(name, binary):
+def test_gpuready_agrees_with_the_real_framework(name, binary):
     case = CASES[name]
     observer = [sys.executable, "-I", lab.HERE / "observe.py", json.dumps(case)]
     seen = json.loads(lab.on_machine(case, binary, *observer))
@@ -37,6 +37,12 @@ def test_gpuready_agrees_with_real_tensorflow(name, binary):
     assert outline(replayed) == outline(report)
     if "warning" in case:
         assert case["warning"] in warnings
+    if seen["serves"] is not None:
+        assert (seen["serves"] > 0) == (not errors or "breaks" in case)
+    if case.get("quiet"):
+        assert not warnings
+    for text in case.get("says", []):
+        assert text in json.dumps(report)
     assert not seen.get("line_runs")
     if case.get("fix"):
         assert seen["line_runs_after_fix"]

@@ -108,6 +108,17 @@ std::optional<std::string> MemoryMachine::unmet_import(const Path& /*user*/,
   return symbol.empty() ? std::nullopt : std::optional(symbol);
 }
 
+std::optional<std::string> MemoryMachine::unmet_symbol(const Path& user, const Strings& starts,
+                                                       const Paths& providers) const {
+  for (const std::string& symbol : find(user)->imports) {
+    const auto starts_it = [&](const std::string& start) { return symbol.starts_with(start); };
+    const auto has_it = [&](const Path& each) { return find(each)->symbols.contains(symbol); };
+    if (std::ranges::any_of(starts, starts_it) && std::ranges::none_of(providers, has_it))
+      return symbol;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> MemoryMachine::symbol_bytes(const Path& library,
                                                        const std::string& symbol,
                                                        std::size_t length) const {

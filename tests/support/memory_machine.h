@@ -19,6 +19,7 @@ class MemoryMachine : public Machine {
     unsigned group = 0;
     std::map<std::string, std::string> symbols;
     std::string missing_symbol;  // one that every user of this library wants
+    Strings imports;             // that it takes from any library
     GpuCode gpu_code;
     std::uint64_t inode = 0;
     std::string name;  // as it was spelled
@@ -61,6 +62,8 @@ class MemoryMachine : public Machine {
   BinaryAnswer binary(const Path& path) const override;
   std::optional<std::string> unmet_import(const Path& user, const std::string& name,
                                           const Path& provider) const override;
+  std::optional<std::string> unmet_symbol(const Path& user, const Strings& starts,
+                                          const Paths& providers) const override;
   std::optional<std::string> symbol_bytes(const Path& library, const std::string& symbol,
                                           std::size_t length) const override;
   std::optional<std::string> constant_after(const Path& program,

@@ -2,7 +2,7 @@
 
 #include "analysis/inquiry/inquiry.h"
 #include "foundation/base/format.h"
-#include "frameworks/tensorflow/tensorflow.h"
+#include "frameworks/all.h"
 #include "report/recording/recording.h"
 #include "support/installs.h"
 #include "support/windows_install.h"
@@ -20,7 +20,7 @@ class Cluster : public testing::Test, public Installation {
     write("/usr/bin/sbatch");
     variables["PATH"] = "/usr/bin";
   }
-  Report answer() { return answer_inquiry(*this, tensorflow::framework(), {}).value(); }
+  Report answer() { return answer_inquiry(*this, all_frameworks(), {}).value(); }
 };
 
 TEST_F(Cluster, ALoginNodeIsNoFault) {
@@ -82,11 +82,10 @@ TEST(Recording, WindowsKeepsItsCaseAndLosesItsNames) {
   machine.put_on_path(machine.add_cudnn("C:/Users/Grace Hopper/cudnn"));
   machine.variables["PATH"] += R"(;c:\users\GRACE HOPPER\bin;\\fileserver\tools)";
   const auto recorded =
-      recording::record(machine, tensorflow::framework(), {}, {"GHOPPER", "NAVY-PC"}, {}).value();
+      recording::record(machine, all_frameworks(), {}, {"GHOPPER", "NAVY-PC"}, {}).value();
   for (const char* name : {"grace", "hopper", "fileserver"})
     EXPECT_FALSE(contains(lower(recorded.json), name)) << name;
-  const Report replayed =
-      recording::replay(recorded.json, tensorflow::framework(), {}, false).value();
+  const Report replayed = recording::replay(recorded.json, all_frameworks(), {}).value();
   EXPECT_EQ(replayed.gpus_listed, 1);
   EXPECT_EQ(replayed.remarks.back(), "This is replayed from a report.");
 }

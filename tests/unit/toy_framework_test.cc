@@ -44,8 +44,12 @@ class Toy final : public Framework {
             .patches = {"0"}};
   }
 
-  Profile profile_ = {
-      .title = "Toy", .module = "toy", .short_name = "toy", .packages = {"toy"}, .family = {"toy"}};
+  Profile profile_ = {.title = "Toy",
+                      .name = "toy",
+                      .module = "toy",
+                      .short_name = "toy",
+                      .packages = {"toy"},
+                      .family = {"toy"}};
   std::vector<Release> releases_ = {release({1, 0}, {11, 8}), release({2, 0}, {12, 4})};
 };
 
@@ -58,7 +62,7 @@ class DrySession final : public Session {
     machine.add_library(kSite + "/toy/core.so");
   }
 
-  const Framework& framework() const override { return toy_; }
+  const Frameworks& frameworks() const override { return frameworks_; }
   std::unique_ptr<Machine> look_with(const Launch& /*launch*/) const override {
     return std::make_unique<Installation>(machine);
   }
@@ -89,6 +93,7 @@ class DrySession final : public Session {
 
  private:
   Toy toy_;
+  Frameworks frameworks_ = {&toy_};
   mutable std::string said_;
 };
 
@@ -110,7 +115,7 @@ TEST(ToyFramework, FixPlansAHookThatCuresIt) {
     const auto& file = std::get<EntryChange>(step.action);
     session.machine.write(file.path.text(), file.after.content);
   }
-  EXPECT_TRUE(contains(session.machine.text(Path(kSite + "/_gpuready.py")), "trigger toy.core"));
+  EXPECT_TRUE(contains(session.machine.text(Path(kSite + "/_gpuready_toy.py")), "trigger toy.core"));
   EXPECT_EQ(session.run(doctor_command).exit_code, kNoError);
 }
 

@@ -123,7 +123,7 @@ std::string install_command(const Scene& scene, const std::string& requirement) 
 
 std::string new_environment_command(const Framework& framework, const Version& release) {
   return phrase("  gpuready setup {}--env {}-new",
-                release.known() ? release.first(2).text() + " " : "",
+                framework.spec_for(release.known() ? release.first(2).text() : ""),
                 framework.profile().short_name);
 }
 

@@ -40,7 +40,9 @@ class DriverCheck {
         (scene_.needs == nullptr || !scene_.needs->loads(scene_.nvml_name()))) {
       findings.back().severity = Severity::Warning;
       findings.back().evidence.emplace_back(
-          phrase("nvidia-smi needs it, but this {} does not.", scene_.title()));
+          scene_.absent.empty()
+              ? phrase("nvidia-smi needs it, but this {} does not.", scene_.title())
+              : "nvidia-smi needs it.");
     }
     if (auto nvml = library_absent(scene_.nvml_name())) findings.push_back(std::move(*nvml));
     if (answer_.nvml_status == kNvmlMismatch) {

@@ -14,15 +14,16 @@ namespace {
 using Source = ImportFolder::Source;
 
 Finding files_gone(const Scene& scene, const Package& package) {
-  Finding finding{
-      .code = "framework-missing",
-      .summary = phrase("{} {} is recorded as installed, but its files are gone.", package.name,
-                        package.version.text()),
-      .subjects = {package.name},
-      .evidence = {
-          phrase("{} has no compiled {} beside it.", scene.show(package.dist_info), scene.title()),
-          phrase("Uninstalling one of two {} packages does this: they share their files.",
-                 scene.title())}};
+  Finding finding{.code = "framework-missing",
+                  .summary = phrase("{} {} is recorded as installed, but its files are gone.",
+                                    package.name, package.version.text()),
+                  .subjects = {package.name},
+                  .evidence = {phrase("{} has no compiled {} beside it.",
+                                      scene.show(package.dist_info), scene.title())}};
+  if (scene.framework.profile().packages.size() > 1) {
+    finding.evidence.push_back(phrase(
+        "Uninstalling one of two {} packages does this: they share their files.", scene.title()));
+  }
   const PackageCure cure{.install = {exactly(package.name, package.version)},
                          .reinstall = true,
                          .with_dependencies = false};
@@ -102,9 +103,10 @@ Finding cpu_only(const Scene& scene, const Needs& needs) {
   Finding finding{.code = "cpu-only-build",
                   .summary = phrase("This build of {} has no CUDA support.", scene.title()),
                   .subjects = {needs.package ? needs.package->name : needs.framework->module()},
-                  .evidence = {phrase("{} was built with is_cuda_build = False.",
+                  .evidence = {phrase("{} {}.",
                                       needs.package ? "The package " + needs.package->name
-                                                    : scene.show(needs.copy.path))}};
+                                                    : scene.show(needs.copy.path),
+                                      needs.cpu_build_sign)}};
   const bool arm = scene.machine.host().architecture != "x86_64";
   if (const Strings others = other_frameworks(*scene.python, scene.framework); !others.empty()) {
     finding.remedy = phrase(
@@ -117,6 +119,8 @@ Finding cpu_only(const Scene& scene, const Needs& needs) {
         .install = {exactly(scene.framework.profile().conda_gpu_package, needs.version)}};
     offer(scene, finding, {.packages = cure},
           "uses conda to install the CUDA build of the same version");
+  } else if (scene.framework.profile().brings_cuda) {
+    return finding;  // its remedy waits for the driver's answer
   } else if (arm) {
     finding.remedy =
         "The official ARM wheels have no CUDA. Use NVIDIA's build or container: "
@@ -173,9 +177,8 @@ void check_build(const Scene& scene, const Needs& needs, FrameworkCheck& check) 
   const auto is_required_half = [](const Package& each) {
     return each.name.ends_with("-cpu-aws") || each.name.ends_with("-intel");
   };
-  if (needs.gpu_build == false && needs.has_other_gpu_plugin) {
-    check.unknown_because =
-        "The DirectML plugin is installed. It needs no CUDA, and gpuready does not judge it.";
+  if (needs.gpu_build == false && !needs.other_gpu_support.empty()) {
+    check.unknown_because = needs.other_gpu_support;
   } else if (needs.gpu_build == false && scene.machine.is_windows() &&
              !scene.framework.serves_windows(needs.version)) {
     check.findings.push_back(no_gpu_build_for_windows(scene, needs));
@@ -248,6 +251,8 @@ FrameworkCheck check_framework(const Scene& scene) {
       return check;
     }
   }
+  check.absent = !scene.absent.empty();
+  if (check.absent) return check;
   const auto needs_of = [&](const ModuleCopy& copy) {
     return scene.framework.read(scene.machine, *scene.python, copy);
   };

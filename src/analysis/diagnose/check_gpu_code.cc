@@ -4,6 +4,7 @@
 
 #include "analysis/diagnose/advice.h"
 #include "analysis/diagnose/gpu_fit.h"
+#include "analysis/diagnose/other_builds.h"
 #include "analysis/diagnose/package_cures.h"
 #include "analysis/diagnose/release_choice.h"
 #include "foundation/base/format.h"
@@ -19,45 +20,6 @@ Strings subjects_for(const Gpu& gpu) {
   return {gpu.name, capability_version(gpu.capability).text()};
 }
 
-std::string command_for_new_environment(const Scene& scene, const Version& release) {
-  const std::string& target = scene.python->target;
-  return new_environment_command(scene.framework, release) +
-         (target.empty() ? "" : " --target " + scene.machine.word(target));
-}
-
-// Only where an extra brings the other release's libraries along.
-bool can_move_in_place(const Scene& scene, const Release& release) {
-  const Needs& needs = *scene.needs;
-  return needs.official_wheel && !scene.machine.is_windows() && needs.package &&
-         needs.package->name == needs.framework->module() &&
-         !scene.framework.package_for(release.version).extra.empty() &&
-         release.supports(scene.python->version) &&
-         !reason_not_to_change(scene.machine, *scene.python) &&
-         workable_cure(scene.machine, *scene.python, scene.framework, &needs,
-                       cure_by_changing_release(scene.framework, release.version));
-}
-
-// Words that follow "use", or nothing where no release would do.
-std::string other_release(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
-                          Finding& finding) {
-  const Version& installed = scene.needs->version;
-  ReleaseLimits limits{gpu.capability, answer.cuda, {}, scene.machine.is_windows()};
-  const Release* release = nearest_release(scene.framework, installed, limits);
-  if (release == nullptr && std::exchange(limits.on_windows, false))
-    release = nearest_release(scene.framework, installed, limits);
-  if (release == nullptr) return "";
-  const std::string name = release->version.text();
-  if (scene.machine.is_windows() && !scene.framework.serves_windows(release->version))
-    return phrase("{1} {0}, in WSL 2:\n  gpuready setup {0} --wsl", name, scene.title());
-  if (!can_move_in_place(scene, *release)) {
-    return phrase("{} {}, in a new environment:\n{}", scene.title(), name,
-                  command_for_new_environment(scene, release->version));
-  }
-  finding.other_release = release->version;
-  return phrase("{} {}. This puts it here, and undo takes it back:\n  {}", scene.title(), name,
-                own_command(*scene.python, "fix --change-release"));
-}
-
 void advise_newer_driver(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
                          const Version& wanted, const Version& best, Finding& finding) {
   const Version last = architecture_of(gpu.capability).last_driver;
@@ -70,6 +32,9 @@ void advise_newer_driver(const Scene& scene, const DriverAnswer& answer, const G
     finding.remedy += (exists ? "\nOr keep the driver and use " : " Use ") + other;
   if (other.empty() && !exists)
     finding.remedy += phrase(" {} can only use the CPU here.", scene.title());
+  const std::string by_driver = finding.remedy;
+  if (finding.severity == Severity::Error && offer_other_build(scene, answer, gpu, finding))
+    finding.remedy += "\nOr change the driver. " + by_driver;
 }
 
 Finding failure(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
@@ -95,6 +60,10 @@ Finding failure(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
           : phrase("The {} is too {} for this build of {}.", gpu.name,
                    fit.kind == Kind::GpuTooOld ? "old" : "new", scene.title());
   const std::string other = other_release(scene, answer, gpu, finding);
+  if (offer_other_build(scene, answer, gpu, finding)) {
+    if (!other.empty()) finding.remedy += "\nOr use " + other;
+    return finding;
+  }
   finding.remedy =
       !other.empty() ? "Only another build can work. The nearest is " + other
       : fit.kind == Kind::GpuTooOld
@@ -124,12 +93,13 @@ Finding slow_start(const Scene& scene, const Gpu& gpu, const GpuBuild& build) {
       better != nullptr && (better->cuda > build.cuda.first(2) ||
                             gpu_fit(gpu_build_of(*better), gpu.capability, {}).kind == Kind::Ready);
   finding.remedy +=
-      !is_better ? "No published wheel has finished kernels for it. " +
-                       scene.framework.ways_without_a_wheel(gpu.capability)
-                 : phrase("{} {} suits this GPU better:\n{}", scene.title(), better->version.text(),
-                          scene.machine.is_windows()
-                              ? phrase("  gpuready setup {} --wsl", better->version.text())
-                              : command_for_new_environment(scene, better->version));
+      !is_better
+          ? "No published wheel has finished kernels for it. " +
+                scene.framework.ways_without_a_wheel(gpu.capability)
+          : phrase("{} {} suits this GPU better:\n{}", scene.title(), better->version.text(),
+                   scene.machine.is_windows() && !scene.framework.serves_windows(better->version)
+                       ? phrase("  gpuready setup {} --wsl", better->version.text())
+                       : command_for_new_environment(scene, better->version));
   return finding;
 }
 
@@ -212,6 +182,7 @@ std::optional<Finding> check_driver_age(const Scene& scene, const DriverAnswer& 
   const Version needed = scene.needs->cuda.first(2);
   if (!answer.cuda.known() || answer.cuda >= needed) return std::nullopt;
   const bool fatal = answer.cuda.major_number() < std::max(needed.major_number(), 11);
+  if (!fatal && scene.needs->compiler.xla.is_absent) return std::nullopt;
   const Version bundled = bundled_driver(needed, scene.driver_system());
   const Version wanted = fatal ? oldest_driver(needed, scene.driver_system()) : bundled;
   const Version last = architecture_of(gpu.capability).last_driver;

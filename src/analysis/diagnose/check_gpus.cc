@@ -88,6 +88,7 @@ Findings check_each(const Scene& scene, const DriverAnswer& answer) {
     if (finding.severity == Severity::Error) finding.remedy = "Use only the others:\n  " + others;
     finding.severity = Severity::Warning;
     finding.other_release = {};
+    finding.cure.reset();
     if (std::ranges::count(findings, finding.summary, &Finding::summary) == 0)
       findings.push_back(std::move(finding));
   }

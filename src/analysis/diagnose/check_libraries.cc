@@ -96,6 +96,7 @@ class LibraryCheck {
       case Kind::Mixed: return loaded_as("library-mixed");
       case Kind::CudnnTooOld: return loaded_as("cudnn-too-old");
       case Kind::CudnnDropsGpu: return loaded_as("gpu-too-old");
+      case Kind::StackRefused: return loaded_as("execstack-refused");
       case Kind::RuntimeTooOld: break;
     }
     return loaded_as(fault.lacks.starts_with("GLIBC_") ? "glibc-too-old" : "libstdcxx-too-old");
@@ -184,6 +185,10 @@ class LibraryCheck {
                     needs_.cudnn.first(2).text());
     if (code == "gpu-too-old")
       return phrase("This cuDNN no longer supports the {}.", gpus_.front().name);
+    if (code == "execstack-refused") {
+      return phrase("{} {} an executable stack, which glibc {} refuses.", names,
+                    one ? "asks for" : "ask for", scene_.machine.host().glibc.text());
+    }
     if (code == "zlib-missing") return "zlib is not installed.";
     return phrase("The {} that loads is too old.",
                   code == "glibc-too-old" ? "C library" : "C++ library (libstdc++)");
@@ -239,6 +244,12 @@ class LibraryCheck {
                        as_owner_of(scene_.machine, first.culprit,
                                    shell_line({"chmod", "a+r", first.culprit.normal().text()}));
       finding.cure = download_for(scene_, uncured, gpus_);
+    } else if (finding.code == "execstack-refused") {
+      finding.remedy = phrase(
+          "Allow it, which takes one protection from the programs that you start:\n  {}\n"
+          "Or take a later release, which does not ask for it:\n{}",
+          assignment(scene_.machine, "GLIBC_TUNABLES", "glibc.rtld.execstack=2"),
+          new_environment_command(scene_.framework));
     } else if (const auto download = download_for(scene_, uncured, gpus_)) {
       offer(scene_, finding, *download,
             download->packages ? effect_of(*download->packages)

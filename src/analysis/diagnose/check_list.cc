@@ -2,6 +2,7 @@
 #include "analysis/diagnose/check_windows.h"
 #include "analysis/diagnose/cluster.h"
 #include "analysis/diagnose/examination.h"
+#include "analysis/diagnose/other_builds.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 
@@ -28,6 +29,10 @@ bool imports(Examination& exam) {
 
 bool uses_cuda(Examination& exam) {
   return is_installed(exam) && !exam.scene().needs->libraries.empty();
+}
+
+bool uses_xla(Examination& exam) {
+  return uses_cuda(exam) && !exam.scene().needs->compiler.xla.is_absent;
 }
 
 bool has_no_gpu(Examination& exam) {
@@ -60,7 +65,7 @@ Findings other_packages(Examination& exam) {
 
 // A package that the framework's own check blames gets no second finding.
 Findings packages_after_import(Examination& exam) {
-  Findings findings = exam.scene().framework.check_own(exam.scene());
+  Findings findings = exam.scene().framework.check_own(exam);
   Strings blamed;
   for (const Finding& finding : findings) append(blamed, finding.subjects);
   std::erase_if(exam.findings(Topic::Framework), [&](const Finding& each) {
@@ -80,6 +85,15 @@ Findings driver(Examination& exam) {
   exam.driver_is_fine =
       !answer.gpus.empty() && findings.empty() && !exam.scene().machine.host().assumed_gpu;
   return findings;
+}
+
+// Which build would do depends on the GPU and the driver.
+Findings offer_gpu_build(Examination& exam) {
+  for (Finding& finding : exam.findings(Topic::Framework)) {
+    if (finding.code == "cpu-only-build" && finding.remedy.empty())
+      prescribe_gpu_build(exam.scene(), exam.driver(), finding);
+  }
+  return {};
 }
 
 Findings withdraw_offer_of_gpu_build(Examination& exam) {
@@ -137,6 +151,7 @@ const std::vector<Check>& all_checks() {
        [](Exam& e) { return Findings{not_installed(e.scene(), e.driver())}; }},
       {Topic::Hardware, {}, driver},
       {Topic::Hardware, {uses_cuda}, [](Exam& e) { return check_gpus(e.scene(), e.driver()); }},
+      {Topic::Framework, {is_installed}, offer_gpu_build},
       {Topic::Framework, {has_no_gpu}, withdraw_offer_of_gpu_build},
       {Topic::Libraries,
        {libraries_matter},
@@ -148,7 +163,7 @@ const std::vector<Check>& all_checks() {
       {Topic::Libraries,
        {libraries_matter},
        [](Exam& e) { return check_later_gpus(e.scene(), e.survey(), e.listed()); }},
-      {Topic::Libraries, {libraries_matter, uses_cuda, awaits_no_download}, compiler},
+      {Topic::Libraries, {libraries_matter, uses_xla, awaits_no_download}, compiler},
       {Topic::Libraries,
        {libraries_matter},
        [](Exam& e) { return check_library_versions(e.scene(), e.survey()); }},

@@ -36,7 +36,7 @@ std::optional<Finding> check_journal(const Scene& scene) {
 Findings check_own_changes(const Scene& scene, const HookState& hook) {
   Findings findings;
   if (auto journal = check_journal(scene)) findings.push_back(std::move(*journal));
-  const Strings subjects = {HookFiles(*scene.python).pth.text()};
+  const Strings subjects = {HookFiles(*scene.python, scene.framework).pth.text()};
   if (hook.kind == HookState::Kind::Stale || hook.kind == HookState::Kind::Damaged) {
     const bool stale = hook.kind == HookState::Kind::Stale;
     Finding& finding = findings.emplace_back(

@@ -113,7 +113,8 @@ std::vector<DetailSection> describe_in_detail(const Scene& scene, const LibraryS
   sections.push_back({"Driver", describe_driver(scene, answer)});
   if (scene.needs != nullptr && !scene.needs->libraries.empty()) {
     sections.push_back({"Libraries", describe_libraries(scene, survey, hook)});
-    sections.push_back({"XLA's compiler", describe_compiler(scene, hook)});
+    if (!scene.needs->compiler.xla.is_absent)
+      sections.push_back({"XLA's compiler", describe_compiler(scene, hook)});
   }
   sections.push_back(
       {"Folders searched, in order (those that exist)", describe_search(scene, survey)});

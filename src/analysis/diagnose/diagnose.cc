@@ -5,6 +5,7 @@
 #include "analysis/diagnose/details.h"
 #include "analysis/diagnose/examination.h"
 #include "analysis/diagnose/preload_search.h"
+#include "analysis/diagnose/release_choice.h"
 #include "analysis/diagnose/wording.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
@@ -30,16 +31,26 @@ std::vector<std::size_t> gpus_used(const Scene& scene, const DriverAnswer& answe
   return indices;
 }
 
+bool is_of_whole_cudnn(const LibraryFault& fault) {
+  return is_of_cudnn(fault.soname) && fault.kind != LibraryFault::Kind::CudnnDropsGpu;
+}
+
 std::optional<int> count_listed(const Scene& scene, const LibrarySurvey& survey,
                                 const DriverAnswer& answer) {
   if (scene.machine.host().assumed_gpu == "") return 0;
   if (scene.needs->gpu_build == false)
-    return scene.needs->has_other_gpu_plugin ? std::nullopt : std::optional(0);
+    return scene.needs->other_gpu_support.empty() ? std::optional(0) : std::nullopt;
   if (answer.stopped_in_cuda() || (answer.stopped() && scene.needs->loads(scene.nvml_name())))
     return std::nullopt;
   if (survey.fails_at(Stage::Listing)) return 0;
   if (scene.needs->libraries.empty() || answer.end == DriverAnswer::End::NotAsked)
     return std::nullopt;
+  if (scene.needs->lists_through_runtime) {
+    if (answer.cuda.known() && !driver_runs(scene.needs->cuda, answer.cuda)) return 0;
+    // It would count the GPUs, but refuses such a cuDNN as soon as a program asks about that.
+    if (!answer.gpus.empty() && first_where(survey.faults(), is_of_whole_cudnn) != nullptr)
+      return std::nullopt;
+  }
   return static_cast<int>(listed_gpus(scene, answer).size());
 }
 
@@ -65,7 +76,7 @@ void put_mild_warnings_last(Findings& findings) {
 
 Diagnosis diagnose(const Machine& machine, const Framework& framework, const Python* python,
                    const DiagnoseOptions& options) {
-  Examination exam(machine, framework, python, options.ignore_hook);
+  Examination exam(machine, framework, python, options.ignore_hook, options.absent);
   exam.run_checks();
   const Scene& scene = exam.scene();
   const LibrarySurvey& survey = exam.survey();
@@ -87,7 +98,9 @@ Diagnosis diagnose(const Machine& machine, const Framework& framework, const Pyt
 
   Report& report = diagnosis.report;
   report.findings = most_important(findings);
-  if (!exam.import_fails) report.gpus_listed = count_listed(scene, survey, answer);
+  report.remarks = exam.remarks;
+  if (!exam.import_fails && !exam.stops_programs)
+    report.gpus_listed = count_listed(scene, survey, answer);
   std::string unknown_because = exam.installation().unknown_because;
   if (unknown_because.empty() && answer.end == DriverAnswer::End::NotAsked && !report.has_error() &&
       ignored_errors.empty()) {
@@ -95,6 +108,7 @@ Diagnosis diagnose(const Machine& machine, const Framework& framework, const Pyt
         "The driver could not be asked: gpuready runs nothing that comes from the current folder.";
   }
   report.certain = unknown_because.empty();
+  if (options.absent.empty()) report.attribute_to(framework.profile().name);
   put_into_words(scene,
                  {answer, diagnosis.hook, exam.import_fails, exam.driver_is_fine, unknown_because,
                   ignored_errors},

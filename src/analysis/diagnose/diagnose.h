@@ -25,6 +25,7 @@ struct DiagnoseOptions {
   bool ignore_hook = false;  // judge the environment as it is without gpuready's repair
   bool with_tie = false;     // work out the hook that prefers the libraries in `.gpuready`
   Strings ignored;           // codes
+  Frameworks absent;         // as in Scene
 };
 
 // `python` is null where the machine has none. The result points into it.

@@ -24,11 +24,12 @@ DriverQuestion question_for(const Scene& scene, const LibrarySurvey& survey,
 }  // namespace
 
 Examination::Examination(const Machine& machine, const Framework& framework, const Python* python,
-                         bool ignore_hook)
-    : scene_{machine, framework, read_system(machine), python},
+                         bool ignore_hook, const Frameworks& absent)
+    : scene_{machine, framework, read_system(machine), python, nullptr, absent},
       installation_(check_framework(scene_)),
-      hook_(python == nullptr || ignore_hook ? HookState()
-                                             : read_hook(machine, *python, with_needs().needs)),
+      hook_(python == nullptr || ignore_hook
+                ? HookState()
+                : read_hook(machine, *python, framework, with_needs().needs)),
       survey_(with_needs(), hook_.effect().preloads),
       question_(question_for(scene_, survey_, hook_.effect())) {
   if (!question_.cuda.empty()) pending_ = machine.ask_driver(question_);

@@ -14,7 +14,7 @@ class Examination {
  public:
   // Reads the framework and plays its import. The driver is asked meanwhile.
   Examination(const Machine& machine, const Framework& framework, const Python* python,
-              bool ignore_hook);
+              bool ignore_hook, const Frameworks& absent);
   Examination(const Examination&) = delete;
   Examination& operator=(const Examination&) = delete;
 
@@ -33,6 +33,8 @@ class Examination {
   Findings all_findings() const;
 
   bool import_fails = false;
+  bool stops_programs = false;  // the import works, but programs end before they reach a GPU
+  Strings remarks;
   bool driver_is_fine = false;
 
  private:

@@ -108,7 +108,7 @@ Strings slow_start_in_words(const GpuBuild& build, int capability) {
       phrase("The build's kernels load on compute capability {}, but only as PTX, a portable form "
              "that the driver compiles.",
              capability_version(capability).text())};
-  if (first_cuda <= build.cuda) return sentences;
+  if (first_cuda <= build.cuda || build.xla.is_absent) return sentences;
   sentences.push_back(
       build.xla.falls_back_on_driver
           ? phrase(

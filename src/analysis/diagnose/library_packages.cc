@@ -23,6 +23,12 @@ bool is_satisfied(const Scene& scene, const Requirement& requirement) {
   return installed && requirement.range.allows(installed->version);
 }
 
+bool is_own_library(const Needs& needs, const std::string& soname) {
+  return (needs.bundles_cuda && cuda_library(soname) != nullptr) ||
+         std::ranges::any_of(needs.framework->profile().own_libraries,
+                             [&](const std::string& part) { return contains(soname, part); });
+}
+
 Cure conda_download(const Scene& scene) {
   const Needs& needs = *scene.needs;
   return {.conda_libraries = {"cudatoolkit=" + needs.cuda.first(2).text(),
@@ -88,8 +94,7 @@ std::optional<Requirement> wheel_for(const Scene& scene, const CudaLibrary& libr
 std::optional<Package> package_holding(const Scene& scene, const Path& file) {
   const Needs& needs = *scene.needs;
   const Path path = file.normal();
-  if (path.is_in(needs.copy.path) || path.is_in(needs.native_modules.back().parent().parent()))
-    return needs.package;
+  if (path.is_in(needs.copy.path) || path.is_in(needs.core)) return needs.package;
   const CudaLibrary* library = cuda_library(file.name());
   const auto wheel = library == nullptr
                          ? std::nullopt
@@ -104,7 +109,9 @@ std::optional<Cure> download_for(const Scene& scene, const LibraryFaults& faults
   for (const LibraryFault& fault : faults) {
     // NVIDIA's cuDNN wheels for Windows need no zlib.
     const bool lacks_zlib = is_dll(fault.soname) && is_zlib(fault.soname);
-    const CudaLibrary* library = cuda_library(lacks_zlib ? cudnn_soname(needs) : fault.soname);
+    const CudaLibrary* library =
+        needs.bundles_cuda ? nullptr
+                           : cuda_library(lacks_zlib ? cudnn_soname(needs) : fault.soname);
     const auto wheel = library == nullptr ? std::nullopt : wheel_for(scene, *library, gpus);
     const auto own = library == nullptr
                          ? package_holding(scene, fault.file.empty() ? fault.needed_by : fault.file)
@@ -116,8 +123,7 @@ std::optional<Cure> download_for(const Scene& scene, const LibraryFaults& faults
       return scene.machine.exists(conda.conda_folder) ? std::nullopt : std::optional(conda);
     }
     if (own && damaged &&
-        (wheel ? wheel->range.allows(own->version)
-               : contains(fault.soname, needs.framework->module()))) {
+        (wheel ? wheel->range.allows(own->version) : is_own_library(needs, fault.soname))) {
       add_requirement(cure.install, exactly(own->name, own->version));
       cure.reinstall = true;
     } else if (wheel && fault.kind == Kind::Mixed) {

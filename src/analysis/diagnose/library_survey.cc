@@ -99,9 +99,30 @@ void LibrarySurvey::import_framework() {
         image_.open(name, ProcessImage::kProgram, ProcessImage::OnFailure::KeepTheRest, asker);
     for (const LoadFailure& failure : opened.failures) record(failure, Stage::Import);
   };
+  if (scene_->needs->prepare_import) scene_->needs->prepare_import(image_);
   for (const std::string& name : scene_->needs->runtime_libraries) load(name, Load::Asker::Ctypes);
   for (const Path& module : modules) load(module.text(), Load::Asker::Import);
+  compare_unversioned_symbols();
   caller_ = image_.loaded_file(scene_->needs->caller).value_or(ProcessImage::kProgram);
+}
+
+void LibrarySurvey::compare_unversioned_symbols() {
+  for (const auto& [user, soname, start] : scene_->needs->unversioned_uses) {
+    const auto index = image_.loaded(soname);
+    if (!index) continue;
+    const LoadedObject& provider = image_[*index];
+    if (const auto symbol = scene_->machine.unmet_symbol(user, {start}, image_.files())) {
+      record({LoadFailure::Kind::SymbolMissing,
+              soname,
+              user,
+              provider.path,
+              *symbol,
+              false,
+              {},
+              provider.rule},
+             Stage::Import);
+    }
+  }
 }
 
 void LibrarySurvey::open_libraries() {
@@ -148,6 +169,8 @@ void LibrarySurvey::record(const LoadFailure& failure, Stage stage) {
                      .passed_over = failure.passed_over};
   if (failure.kind == LoadFailure::Kind::Unusable) {
     fault.kind = Kind::Unusable;
+  } else if (failure.kind == LoadFailure::Kind::StackRefused) {
+    fault.kind = Kind::StackRefused;
   } else if (failure.kind != LoadFailure::Kind::NotFound) {
     fault.kind = is_runtime_version(failure.detail) ? Kind::RuntimeTooOld : Kind::Mixed;
     fault.lacks = failure.detail;

@@ -10,7 +10,15 @@ namespace gpuready {
 inline constexpr const char* kUnversionedDriver = "libcuda.so";
 
 struct LibraryFault {
-  enum class Kind { Absent, Unusable, Mixed, RuntimeTooOld, CudnnTooOld, CudnnDropsGpu };
+  enum class Kind {
+    Absent,
+    Unusable,
+    Mixed,
+    RuntimeTooOld,
+    CudnnTooOld,
+    CudnnDropsGpu,
+    StackRefused
+  };
   enum class Stage { Import, Listing, FirstUse };
 
   Kind kind = Kind::Absent;
@@ -51,6 +59,7 @@ class LibrarySurvey {
   LibrarySurvey(const Scene& scene, const ProcessImage& start, const Paths& preloads);
 
   void import_framework();
+  void compare_unversioned_symbols();
   void open(const std::string& name, std::size_t caller, LibraryFault::Stage stage);
   void record(const LoadFailure& failure, LibraryFault::Stage stage);
   void blame_loaded(LibraryFault::Kind kind, const std::string& soname, std::string detail);

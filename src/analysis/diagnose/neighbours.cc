@@ -2,16 +2,16 @@
 
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
+#include "model/knowledge/known_packages.h"
 #include "model/python/import_path.h"
 
 namespace gpuready {
 namespace {
 
-// The starts of their packages' names, which are also their modules.
-const Strings kGpuFrameworks = {"torch", "jax", "cupy", "onnxruntime-gpu", "mxnet", "paddle"};
-
 bool is_gpu_framework(const std::string& name) {
-  return has(kGpuFrameworks, name) || has(kGpuFrameworks, before(name, "-"));
+  return std::ranges::any_of(gpu_users(), [&](const GpuUser& each) {
+    return each.package == name || each.package == before(name, "-");
+  });
 }
 
 bool is_nvidias(const std::string& name) {
@@ -55,9 +55,10 @@ Strings modules_in(const Machine& machine, const Package& package) {
 
 Strings other_frameworks(const Python& python, const Framework& framework) {
   Strings names;
-  for (const auto& [package, title] : {std::pair("torch", "PyTorch"), std::pair("jax", "JAX")}) {
-    if (const auto found = find_package(python, package); found && !framework.is_of_family(package))
-      names.push_back(phrase("{} {}", title, found->version.text()));
+  for (const GpuUser& each : gpu_users()) {
+    const auto found = each.title.empty() ? std::nullopt : find_package(python, each.package);
+    if (found && !framework.is_of_family(each.package))
+      names.push_back(phrase("{} {}", each.title, found->version.text()));
   }
   return names;
 }
@@ -101,10 +102,9 @@ Result<> make_room_for_wheels(const Machine& machine, const Python& python,
 Strings modules_of_neighbours(const Machine& machine, const Python& python,
                               const Framework& framework) {
   Strings modules;
-  for (const std::string& name : kGpuFrameworks) {
-    const std::string module(before(name, "-"));
-    if (module != framework.module() && !find_module(machine, python, module).empty())
-      modules.push_back(module);
+  for (const GpuUser& each : gpu_users()) {
+    if (each.module != framework.module() && !find_module(machine, python, each.module).empty())
+      modules.push_back(each.module);
   }
   for (const Demand& demand : all_demands(machine, python, framework)) {
     if (!is_nvidias(demand.requirement.name) || is_nvidias(demand.by.name) ||

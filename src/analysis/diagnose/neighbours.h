@@ -6,7 +6,7 @@
 
 namespace gpuready {
 
-// "PyTorch 2.11.0", for each of PyTorch and JAX that is installed.
+// "PyTorch 2.11.0", for each other framework to train with that is installed.
 Strings other_frameworks(const Python& python, const Framework& framework);
 
 // A package that needs this NVIDIA wheel, directly or through others of NVIDIA's. For a wheel that

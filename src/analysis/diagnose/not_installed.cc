@@ -4,6 +4,7 @@
 #include "analysis/diagnose/neighbours.h"
 #include "analysis/diagnose/release_choice.h"
 #include "foundation/base/format.h"
+#include "foundation/base/lists.h"
 #include "model/framework/framework.h"
 
 namespace gpuready {
@@ -24,12 +25,15 @@ Finding unsupported(const Scene& scene, const Version& python, bool is_32_bit,
 
 Strings places_tried(const Scene& scene) {
   const Python& python = *scene.python;
-  Strings evidence = {phrase("It is not in {}.", scene.show(python.own_site))};
+  Strings evidence = {phrase("Its packages are in {}.", scene.show(python.own_site))};
   for (const std::string& name : scene.machine.list(python.prefix / "lib")) {
-    const Path other = python.prefix / "lib" / name / "site-packages" / scene.framework.module();
-    if (name.starts_with("python") && scene.machine.is_file(other / "__init__.py")) {
-      evidence.push_back(phrase("{} is for another Python than this {}.", scene.show(other),
-                                python.version.first(2).text()));
+    for (const Framework* each :
+         scene.absent.empty() ? Frameworks{&scene.framework} : scene.absent) {
+      const Path other = python.prefix / "lib" / name / "site-packages" / each->module();
+      if (name.starts_with("python") && scene.machine.is_file(other / "__init__.py")) {
+        evidence.push_back(phrase("{} is for another Python than this {}.", scene.show(other),
+                                  python.version.first(2).text()));
+      }
     }
   }
   for (const ImportFolder& folder : python.import_path) {
@@ -43,68 +47,110 @@ Strings places_tried(const Scene& scene) {
   return evidence;
 }
 
+bool is_32_bit(const Scene& scene) {
+  const BinaryAnswer program = scene.machine.binary(scene.python->executable);
+  return scene.python->architecture.starts_with("32") ||
+         (!program && program.error().kind == BinaryProblem::Kind::Foreign);
+}
+
+bool lacks_a_release(const Scene& scene) {
+  const Version& python = scene.python->version;
+  return is_32_bit(scene) || python < Version{3, 6} ||
+         newest_release(scene.framework, {.python = python}) == nullptr;
+}
+
+bool needs_wsl(const Scene& scene) {
+  return scene.machine.is_windows() && scene.framework.last_release_for_windows().known();
+}
+
+std::string in_new_environment(const Scene& scene, const ReleaseLimits& limits) {
+  const Release* release = newest_release(scene.framework, limits);
+  return needs_wsl(scene) ? ways_to_a_gpu(scene)
+                          : new_environment_command(
+                                scene.framework, release == nullptr ? Version() : release->version);
+}
+
+// Commands: for this Python where that can work, and else for a new environment.
+std::string way_to_install(const Scene& scene, ReleaseLimits limits) {
+  const Framework& framework = scene.framework;
+  const bool no_gpu = has_no_nvidia_gpu(scene.machine, scene.system);
+  const std::string& folder = framework.profile().short_name;
+  std::string elsewhere =
+      !no_gpu ? in_new_environment(scene, limits)
+      : scene.machine.is_windows()
+          ? phrase("  py -m venv {0}\n  {0}\\Scripts\\pip install {1}", folder, framework.module())
+          : phrase("  python3 -m venv {0} && {0}/bin/pip install {1}", folder, framework.module());
+  if (scene.python == nullptr || lacks_a_release(scene)) return elsewhere;
+  const Python& python = *scene.python;
+  limits.python = python.version;
+  const Release* release = newest_release(framework, limits);
+  if (release == nullptr || (!no_gpu && needs_wsl(scene)) || python.kind == Python::Kind::System ||
+      reason_not_to_change(scene.machine, python))
+    return elsewhere;
+  // A plain install would take whichever build the usual index has.
+  if (!no_gpu && framework.profile().brings_cuda) {
+    return phrase("  gpuready setup {}--env {}", framework.spec_for(""),
+                  scene.machine.word(python.prefix.text()));
+  }
+  return "  " + install_command(scene, no_gpu ? framework.module()
+                                              : framework.gpu_requirement(release->version).text());
+}
+
+std::string ways_to_install(const Scene& scene, const ReleaseLimits& limits) {
+  if (scene.absent.empty()) return way_to_install(scene, limits);
+  Strings ways;
+  for (const Framework* each : scene.absent) {
+    ways.push_back(
+        phrase("For {}:\n{}", each->title(),
+               way_to_install({scene.machine, *each, scene.system, scene.python}, limits)));
+  }
+  std::ranges::sort(ways);
+  return join(ways, "\n");
+}
+
 }  // namespace
 
 Finding not_installed(const Scene& scene, const DriverAnswer& answer) {
-  const bool no_gpu = has_no_nvidia_gpu(scene.machine, scene.system);
-  ReleaseLimits limits{answer.gpus.empty() ? 0 : answer.gpus[0].capability,
-                       answer.gpus.empty() ? Version() : answer.cuda};
-  const Release* for_gpu = newest_release(scene.framework, limits);
-  const bool windows = scene.machine.is_windows();
-  const bool needs_wsl = windows && scene.framework.last_release_for_windows().known();
-  const std::string for_gpu_commands =
-      needs_wsl ? ways_to_a_gpu(scene)
-                : new_environment_command(scene.framework,
-                                          for_gpu == nullptr ? Version() : for_gpu->version);
-  const std::string& folder = scene.framework.profile().short_name;
-  const std::string& module = scene.framework.module();
-  const std::string commands =
-      !no_gpu   ? for_gpu_commands
-      : windows ? phrase("  py -m venv {0}\n  {0}\\Scripts\\pip install {1}", folder, module)
-                : phrase("  python3 -m venv {0} && {0}/bin/pip install {1}", folder, module);
+  const ReleaseLimits limits{answer.gpus.empty() ? 0 : answer.gpus[0].capability,
+                             answer.gpus.empty() ? Version() : answer.cuda};
+  const std::string absence =
+      scene.absent.empty() ? scene.title() + " is not installed" : "no framework is installed";
   if (scene.python == nullptr) {
     return {
         .code = "framework-missing",
-        .summary = phrase("No Python was found, so {} is not installed.", scene.title()),
+        .summary = phrase("No Python was found, so {}.", absence),
         .subjects = {"python"},
         .evidence =
             {"No environment is active, there is no ./.venv, and PATH has no python or python3."},
-        .remedy = (no_gpu ? "Name one with --python, or install Python 3 and then:\n"
-                          : "Name one with --python, or make an environment:\n") +
-                  commands};
+        .remedy = (has_no_nvidia_gpu(scene.machine, scene.system)
+                       ? "Name one with --python, or install Python 3 and then:\n"
+                       : "Name one with --python, or make an environment:\n") +
+                  ways_to_install(scene, limits)};
   }
-  const Python& python = *scene.python;
-  if (const Strings others = other_frameworks(python, scene.framework); !others.empty()) {
-    return {.code = "framework-missing",
-            .summary = phrase("This Python has {}, and no {}.", in_words(others), scene.title()),
-            .subjects = {scene.framework.module()},
-            .evidence = {phrase("gpuready judges only {} so far.", scene.title())},
-            .remedy = "If you meant another environment, activate it or name it with --python."};
-  }
-  const BinaryAnswer program = scene.machine.binary(python.executable);
-  const bool is_32_bit = python.architecture.starts_with("32") ||
-                         (!program && program.error().kind == BinaryProblem::Kind::Foreign);
-  if (is_32_bit || python.version < Version{3, 6} ||
-      newest_release(scene.framework, {.python = python.version}) == nullptr) {
-    return unsupported(scene, python.version, is_32_bit, for_gpu_commands);
-  }
-  limits.python = python.version;
-  const Release* release = newest_release(scene.framework, limits);
-  const bool here = release != nullptr && (no_gpu || !needs_wsl) &&
-                    python.kind != Python::Kind::System &&
-                    !reason_not_to_change(scene.machine, python);
-  return {
+  if (scene.absent.empty() && lacks_a_release(scene))
+    return unsupported(scene, scene.python->version, is_32_bit(scene),
+                       in_new_environment(scene, limits));
+  Finding finding{
       .code = "framework-missing",
       .summary = phrase("{} is not installed for this Python.", scene.title()),
       .subjects = {scene.framework.module()},
       .evidence = places_tried(scene),
       .remedy =
           "If it is in another environment, activate that or name it with --python. Otherwise:\n" +
-          (here ? "  " + install_command(
-                             scene, no_gpu
-                                        ? scene.framework.module()
-                                        : scene.framework.gpu_requirement(release->version).text())
-                : commands)};
+          ways_to_install(scene, limits)};
+  if (scene.absent.empty()) return finding;
+  Strings titles;
+  for (const Framework* each : scene.absent) {
+    titles.push_back(each->title());
+    add_once(finding.subjects, each->module());
+  }
+  std::ranges::sort(titles);
+  finding.summary = phrase("This Python has neither {}.", join(titles, " nor "));
+  if (const Strings others = other_frameworks(*scene.python, scene.framework); !others.empty()) {
+    finding.evidence = {phrase("It has {}, which gpuready does not judge yet.", in_words(others))};
+    finding.remedy = "If you meant another environment, activate it or name it with --python.";
+  }
+  return finding;
 }
 
 }  // namespace gpuready

@@ -9,6 +9,7 @@
 #include "model/framework/demands.h"
 #include "model/framework/framework.h"
 #include "model/journal/run.h"
+#include "model/knowledge/known_packages.h"
 
 namespace gpuready {
 namespace {
@@ -122,8 +123,31 @@ Result<PackageCure> workable_cure(const Machine& machine, const Python& python,
       .map([&] { return cure; });
 }
 
-PackageCure cure_by_changing_release(const Framework& framework, const Version& release) {
-  PackageCure cure{.install = {framework.gpu_requirement(release)}, .tested_with = release};
+PackageCure cure_by_changing_build(const Python& python, const Needs& needs, const Edition& build) {
+  Strings companions = needs.framework->profile().companions;
+  std::erase_if(companions, [&](const std::string& name) { return !find_package(python, name); });
+  PackageCure cure{.install = needs.framework->build_requirements(build.version, companions)};
+  // The wheels of the other CUDA have other names, but files at the same paths.
+  const int major = needs.cuda.major_number();
+  for (const Requirement& wheel : needs.gpu_wheels) {
+    if (major != build.release.cuda.major_number() &&
+        wheel.name.ends_with(phrase("-cu{}", major)) && find_package(python, wheel.name))
+      cure.remove.push_back(wheel.name);
+  }
+  return cure;
+}
+
+PackageCure cure_by_changing_release(const Python& python, const Needs& needs,
+                                     const Version& release) {
+  const Framework& framework = *needs.framework;
+  PackageCure cure{.install = {framework.gpu_requirement(release)}};
+  if (framework.profile().brings_cuda) {
+    const int patch = to_int(framework.release_of(release).patches.back()).value_or(0);
+    cure = cure_by_changing_build(
+        python, needs,
+        framework.edition({release.major_number(), release.minor_number(), patch}, false));
+  }
+  cure.tested_with = release;
   for (const Pin& pin : framework.pins_for(release))
     cure.install.push_back(Requirement::parse(pin.requirement).value());
   return cure;
@@ -149,8 +173,11 @@ PackageCure cure_by_moving_back(const Machine& machine, const Python& python, co
 std::optional<std::string> source_of(const Machine& machine, const Package& package) {
   const std::string origin = machine.text(package.dist_info / "direct_url.json");
   if (installer_of(machine, package) == "conda") return "";
-  if (origin.empty())
-    return package.version.is_local() ? std::nullopt : std::optional<std::string>("");
+  if (origin.empty()) {
+    const bool is_published =
+        !package.version.is_local() || !build_index_of(package.name, package.version).empty();
+    return is_published ? std::optional<std::string>("") : std::nullopt;
+  }
   const std::string_view url = before(after(after(origin, "\"url\""), "\""), "\"");
   if (!contains(origin, "archive_info")) return std::nullopt;
   const auto file = path_of_url(url, machine.host().path_flavour);

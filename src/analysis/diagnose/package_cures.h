@@ -13,7 +13,10 @@ Result<PackageCure> workable_cure(const Machine& machine, const Python& python,
                                   const Framework& framework, const Needs* needs, PackageCure cure);
 
 // Another official release in this one's place.
-PackageCure cure_by_changing_release(const Framework& framework, const Version& release);
+PackageCure cure_by_changing_release(const Python& python, const Needs& needs,
+                                     const Version& release);
+// That build in this one's place, with the companions that are installed.
+PackageCure cure_by_changing_build(const Python& python, const Needs& needs, const Edition& build);
 
 // Every dependency that is newer than any known to work with this release goes back.
 PackageCure cure_by_moving_back(const Machine& machine, const Python& python, const Needs& needs);

@@ -5,15 +5,18 @@
 namespace gpuready {
 namespace {
 
+bool is_within(const Framework& framework, const Release& release, const ReleaseLimits& limits) {
+  return (!limits.driver_cuda.known() || driver_runs(release.cuda, limits.driver_cuda)) &&
+         (!limits.on_windows || framework.serves_windows(release.version)) &&
+         (!limits.python.known() || release.supports(limits.python)) &&
+         gpu_fit(gpu_build_of(release), limits.capability, limits.driver_cuda).works();
+}
+
 template <typename Rank>
 const Release* best_within(const Framework& framework, const ReleaseLimits& limits, Rank rank) {
   const Release* best = nullptr;
   for (const Release& release : framework.releases()) {
-    if ((!limits.driver_cuda.known() || driver_runs(release, limits.driver_cuda)) &&
-        (!limits.on_windows || framework.serves_windows(release.version)) &&
-        (!limits.python.known() || release.supports(limits.python)) &&
-        gpu_fit(gpu_build_of(release), limits.capability, limits.driver_cuda).works() &&
-        (best == nullptr || rank(release) > rank(*best))) {
+    if (is_within(framework, release, limits) && (best == nullptr || rank(release) > rank(*best))) {
       best = &release;
     }
   }
@@ -22,9 +25,17 @@ const Release* best_within(const Framework& framework, const ReleaseLimits& limi
 
 }  // namespace
 
-bool driver_runs(const Release& release, const Version& cuda) {
-  return cuda >= release.cuda ||
-         (cuda >= Version{11} && cuda.major_number() == release.cuda.major_number());
+bool driver_runs(const Version& build_cuda, const Version& cuda) {
+  return cuda >= build_cuda.first(2) ||
+         (cuda >= Version{11} && cuda.major_number() == build_cuda.major_number());
+}
+
+std::optional<Edition> best_build(const Framework& framework, const Version& version,
+                                  const ReleaseLimits& limits) {
+  for (const Edition& build : framework.builds_of(version, limits.on_windows)) {
+    if (is_within(framework, build.release, limits)) return build;
+  }
+  return std::nullopt;
 }
 
 const Release* newest_release(const Framework& framework, const ReleaseLimits& limits) {

@@ -7,7 +7,7 @@
 namespace gpuready {
 
 // `cuda` is the newest that the driver supports.
-bool driver_runs(const Release& release, const Version& cuda);
+bool driver_runs(const Version& build_cuda, const Version& cuda);
 
 // What a release has to suit. Whatever is not known rules nothing out.
 struct ReleaseLimits {
@@ -19,6 +19,9 @@ struct ReleaseLimits {
 
 // The newest release within the limits, or null.
 const Release* newest_release(const Framework& framework, const ReleaseLimits& limits);
+// The build of that very version to take within the limits, if there is one.
+std::optional<Edition> best_build(const Framework& framework, const Version& version,
+                                  const ReleaseLimits& limits);
 // The one that is the best substitute for `wanted`, or null.
 const Release* nearest_release(const Framework& framework, const Version& wanted,
                                const ReleaseLimits& limits);

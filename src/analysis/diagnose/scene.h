@@ -12,6 +12,8 @@ struct Scene {
   System system;
   const Python* python = nullptr;  // null where the machine has none
   const Needs* needs = nullptr;    // null where no framework would be imported
+  // Where none of these is installed. `framework` then only stands in for them.
+  Frameworks absent;
 
   const std::string& title() const { return framework.title(); }
   std::string show(const Path& path) const { return machine.show(path); }

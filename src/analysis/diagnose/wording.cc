@@ -35,8 +35,10 @@ std::string headline(const Scene& scene, const Circumstances& circumstances, con
   const std::string machine = describe_machine(scene, circumstances.answer);
   const std::string place =
       scene.python == nullptr ? "" : " in " + scene.show(scene.python->place());
-  const std::string subject =
-      (scene.needs == nullptr ? scene.title() : scene.needs->name()) + place;
+  const std::string subject = (scene.needs != nullptr ? scene.needs->name()
+                               : scene.absent.empty() ? scene.title()
+                                                      : "the Python") +
+                              place;
   const int listed = report.gpus_listed.value_or(0);
   const std::string gpu = listed > 1                          ? phrase("your {} GPUs", listed)
                           : circumstances.answer.gpus.empty() ? "a GPU"
@@ -57,19 +59,23 @@ std::string headline(const Scene& scene, const Circumstances& circumstances, con
       return phrase("It is not known whether {} will use {}{}.", subject, gpu, machine);
     case Verdict::Problem: break;
   }
-  if (const Strings others =
-          report.findings[0].code == "framework-missing" && scene.python != nullptr
-              ? other_frameworks(*scene.python, scene.framework)
-              : Strings();
-      !others.empty())
-    return phrase("gpuready cannot judge {}{} yet, and {} is not there.", in_words(others), place,
-                  scene.title());
+  if (!scene.absent.empty() && report.findings[0].code == "framework-missing") {
+    const Strings others =
+        scene.python == nullptr ? Strings() : other_frameworks(*scene.python, scene.framework);
+    return others.empty() ? phrase("No framework is installed{}{}.", place, machine)
+                          : phrase("gpuready cannot judge {}{} yet.", in_words(others), place);
+  }
+  if (!scene.absent.empty()) return phrase("The Python{} cannot start.", place);
+  if (scene.needs != nullptr && !scene.needs->other_gpu_support.empty())
+    return phrase("{} was built for another way to a GPU than CUDA.", subject);
   const auto is_no_gpu = [](const Finding& each) { return each.code == "no-nvidia-gpu"; };
   if (std::ranges::any_of(report.findings, is_no_gpu))
     return phrase("{} will not use a GPU: this machine has none from NVIDIA.", subject);
   if (circumstances.imports_fail)
     return phrase("{}{} cannot be imported{}{}.", scene.title(),
                   scene.needs == nullptr ? "" : " " + scene.needs->version.text(), place, machine);
+  if (const std::string& stopped = report.findings[0].doubt; !stopped.empty())
+    return phrase("{} is not ready{}: {}.", subject, machine, stopped);
   if (listed > 0)
     return phrase("{} will list {}{}, but fail to train on {}.", subject, gpu, machine,
                   listed > 1 ? "the first" : "it");
@@ -93,6 +99,7 @@ std::optional<std::string> provenance(const Scene& scene) {
 void put_into_words(const Scene& scene, const Circumstances& circumstances, Report& report) {
   report.headline = headline(scene, circumstances, report);
   Strings& remarks = report.remarks;
+  if (report.has_error()) remarks.clear();  // what the checks had to add can wait
   if (!circumstances.unknown_because.empty()) remarks.push_back(circumstances.unknown_because);
   const auto about_driver = [](const Finding& each) { return each.code.starts_with("driver-"); };
   Strings comfort;

@@ -47,7 +47,7 @@ std::vector<Release> releases_that_fit(const LogFacts& facts, Strings names) {
     if (cuda_library(soname) == nullptr) continue;
     std::erase_if(releases, [&](const Release& each) { return !fits(each, soname); });
   }
-  if (const Sighting* stated = facts.latest(framework.module() + "-version")) {
+  if (const Sighting* stated = facts.latest(framework.profile().name + "-version")) {
     const Version version =
         Version::parse(stated->captures.at("version")).value_or(Version()).first(2);
     const auto* exact =
@@ -63,7 +63,8 @@ std::string span(const Version& first, const Version& last) {
 
 std::string remedy_for(const LogFacts& facts, const Strings& names) {
   const bool windows = is_dll(names.front());
-  if (!facts.shows(facts.framework().module()) && (facts.shows("pytorch") || facts.shows("jax"))) {
+  if (!facts.shows(facts.framework().profile().name) &&
+      (facts.shows("pytorch") || facts.shows("jax"))) {
     return "Reinstall the framework's CUDA build, which brings these libraries, in a new "
            "environment.";
   }

@@ -118,7 +118,7 @@ Finding finished(Suspect suspect, const LogFacts& facts, bool on_windows) {
     for (const std::string& code : suspect.alternatives) {
       if (const CodePage* other = find_code(code)) finding.remedy += "\n- " + other->meaning;
     }
-    const bool doctor_can = facts.shows(facts.framework().module()) || page.group == "driver";
+    const bool doctor_can = facts.shows(facts.framework().profile().name) || page.group == "driver";
     finding.remedy +=
         phrase("\nTo settle it, run this on that machine:\n  {}",
                doctor_can && page.group != "install" && page.group != "build" ? "gpuready doctor"

@@ -10,6 +10,7 @@
 #include "analysis/inquiry/assumed_gpu.h"
 #include "analysis/inquiry/environments.h"
 #include "analysis/inquiry/jupyter_kernels.h"
+#include "analysis/inquiry/shared_driver.h"
 #include "foundation/base/format.h"
 #include "model/framework/framework.h"
 
@@ -20,37 +21,20 @@ namespace {
 constexpr int kMostThreads = 4;
 constexpr std::size_t kEnvironmentsPerMachine = 5;
 
-struct DriverAnswers {
-  std::mutex lock;
-  std::map<Strings, std::shared_future<DriverAnswer>> by_question;
-};
-
-class SharedDriver final : public Overlay {
- public:
-  SharedDriver(const Machine& beneath, DriverAnswers& answers)
-      : Overlay(beneath), answers_(answers) {}
-
-  std::function<DriverAnswer()> ask_driver(const DriverQuestion& question) const override {
-    const auto real = [&](const Path& file) { return followed(file).text(); };
-    const auto visible = question.unhide ? std::nullopt : variable("CUDA_VISIBLE_DEVICES");
-    const Strings key = {real(question.cuda), real(question.nvml), question.companion.text(),
-                         visible ? "=" + *visible : ""};
-    const std::lock_guard held(answers_.lock);
-    auto& answer = answers_.by_question[key];
-    if (!answer.valid()) answer = std::async(std::launch::deferred, Overlay::ask_driver(question));
-    return [answer] { return answer.get(); };
-  }
-
- private:
-  DriverAnswers& answers_;
-};
-
 struct Task {
   Listed listed;
   Start start;
 };
 
-void judge(const Machine& here, const Framework& framework, DriverAnswers& answers, Task& task) {
+std::string in_short(const Report& report, bool is_gpu_assumed) {
+  return report.has_error()        ? report.findings.front().summary
+         : !report.certain         ? "It is not known whether it will use a GPU."
+         : !report.doubt().empty() ? phrase("Should use the GPU, but {}.", report.doubt())
+         : is_gpu_assumed          ? "Ready for a GPU node."
+                                   : "Will use the GPU.";
+}
+
+void judge(const Machine& here, const Frameworks& frameworks, DriverAnswers& answers, Task& task) {
   Listed& listed = task.listed;
   const SharedDriver shared(here, answers);
   const auto assumed = AssumedGpu::over(shared, std::nullopt).value();
@@ -63,23 +47,33 @@ void judge(const Machine& here, const Framework& framework, DriverAnswers& answe
   const Python& python = found->value();
   listed.python = python.executable.text();
   listed.python_version = python.version.text();
-  if (find_module(machine, python, framework.module()).empty()) {
+  Strings names;
+  for (const Framework* framework : frameworks) {
+    if (!framework->is_installed(machine, python)) continue;
+    Diagnosis diagnosis = diagnose(machine, *framework, &python);
+    if (diagnosis.needs && names.empty())
+      listed.framework_version = diagnosis.needs->version.text();
+    names.push_back(diagnosis.needs ? diagnosis.needs->name() : framework->title());
+    listed.reports.push_back(std::move(diagnosis.report));
+  }
+  if (names.empty()) {
     listed.verdict = Verdict::Problem;
     listed.code = "framework-missing";
-    listed.summary = phrase("{} is not installed.", framework.title());
+    listed.summary = frameworks.size() == 1 ? frameworks.front()->title() + " is not installed."
+                                            : "No framework is installed.";
     return;
   }
-  const Diagnosis diagnosis = diagnose(machine, framework, &python);
-  const Report& report = diagnosis.report;
-  if (diagnosis.needs) listed.framework_version = diagnosis.needs->version.text();
+  const Report report = combined(listed.reports);
+  listed.frameworks = join(names, ", ");
   listed.verdict = report.verdict();
   listed.gpus_listed = report.gpus_listed;
-  if (report.has_error()) listed.code = report.findings.front().code;
-  listed.summary = report.has_error()        ? report.findings.front().summary
-                   : !report.certain         ? "It is not known whether it will use a GPU."
-                   : !report.doubt().empty() ? phrase("Should use the GPU, but {}.", report.doubt())
-                   : assumed                 ? "Ready for a GPU node."
-                                             : "Will use the GPU.";
+  listed.summary = in_short(report, assumed != nullptr);
+  if (!report.has_error()) return;
+  const Finding& cause = report.findings.front();
+  listed.code = cause.code;
+  if (names.size() > 1)
+    listed.summary =
+        phrase("{}: {}", framework_named(frameworks, cause.framework)->title(), cause.summary);
 }
 
 std::vector<Task> tasks_on(const Machine& machine, const Paths& projects, Paths& skipped) {
@@ -97,7 +91,7 @@ std::vector<Task> tasks_on(const Machine& machine, const Paths& projects, Paths&
 
 }  // namespace
 
-Listing take_census(const MachineMaker& make, const Framework& framework, const Paths& projects,
+Listing take_census(const MachineMaker& make, const Frameworks& frameworks, const Paths& projects,
                     Paths& skipped) {
   const auto here = make({});
   std::vector<Task> tasks = tasks_on(*here, projects, skipped);
@@ -110,7 +104,7 @@ Listing take_census(const MachineMaker& make, const Framework& framework, const 
       // Kernels come last, and each has variables of its own.
       if (done % kEnvironmentsPerMachine == 0 || task.listed.kind == "kernel")
         machine = make(task.start.launch);
-      if (!task.start.python.empty()) judge(*machine, framework, answers, task);
+      if (!task.start.python.empty()) judge(*machine, frameworks, answers, task);
     }
   };
   std::vector<std::future<void>> others;

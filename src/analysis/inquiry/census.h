@@ -11,7 +11,7 @@ namespace gpuready {
 using MachineMaker = std::function<std::unique_ptr<Machine>(const Launch&)>;
 
 // The driver is asked once, and again only for a kernel or environment that would see another.
-Listing take_census(const MachineMaker& make, const Framework& framework, const Paths& projects,
+Listing take_census(const MachineMaker& make, const Frameworks& frameworks, const Paths& projects,
                     Paths& skipped);
 
 }  // namespace gpuready

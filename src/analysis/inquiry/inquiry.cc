@@ -3,25 +3,32 @@
 #include "analysis/diagnose/diagnose.h"
 #include "analysis/inquiry/assumed_gpu.h"
 #include "analysis/inquiry/environments.h"
+#include "analysis/inquiry/shared_driver.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 
 namespace gpuready {
 namespace {
 
-void say_where_it_is(const Machine& machine, const Framework& framework, const Python* python,
+void say_where_it_is(const Machine& machine, const Frameworks& frameworks, const Python* python,
                      Finding& missing) {
   constexpr std::size_t kMostNamed = 3;
   Paths places;
   Paths skipped;
   for (const Environment& each : find_environments(machine, {}, skipped)) {
     const bool is_this = python != nullptr && machine.same_file(each.place, python->prefix);
-    const auto version = is_this ? std::nullopt : framework_in(machine, framework, each);
-    if (!version) continue;
+    Strings names;
+    for (const Framework* framework : frameworks) {
+      const auto version = is_this ? std::nullopt : framework_in(machine, *framework, each);
+      if (version) names.push_back(phrase("{} {}", framework->title(), version->text()));
+    }
+    if (names.empty()) continue;
     places.push_back(each.place);
-    if (places.size() <= kMostNamed)
-      missing.evidence.push_back(
-          phrase("{} {} is in {}.", framework.title(), version->text(), machine.show(each.place)));
+    if (places.size() <= kMostNamed) {
+      missing.evidence.push_back(phrase("{} {} in {}.", in_words(names),
+                                        names.size() == 1 ? "is" : "are",
+                                        machine.show(each.place)));
+    }
   }
   if (places.empty()) return;
   const std::string_view otherwise = after(missing.remedy, "Otherwise:\n");
@@ -34,7 +41,7 @@ void say_where_it_is(const Machine& machine, const Framework& framework, const P
 
 }  // namespace
 
-Result<Report> answer_inquiry(const Machine& here, const Framework& framework,
+Result<Report> answer_inquiry(const Machine& here, const Frameworks& frameworks,
                               const Inquiry& inquiry) {
   const auto assumed = AssumedGpu::over(here, inquiry.target);
   if (!assumed) return failure_of(assumed);
@@ -44,18 +51,27 @@ Result<Report> answer_inquiry(const Machine& here, const Framework& framework,
   Python* python = *found ? &**found : nullptr;
   if (python != nullptr && !inquiry.chosen_as.empty()) python->chosen_as = inquiry.chosen_as;
 
-  Diagnosis diagnosis =
-      diagnose(machine, framework, python,
-               {.with_details = inquiry.with_details, .ignored = inquiry.ignored});
-  Report& report = diagnosis.report;
-  for (Finding& finding : report.findings) {
-    const bool is_absent =
-        finding.code == "framework-missing" || finding.code == "python-unsupported";
-    if (is_absent && !diagnosis.needs && !finding.cure)
-      say_where_it_is(machine, framework, python, finding);
+  const Framework* named = framework_named(frameworks, inquiry.framework);
+  const Frameworks meant = named != nullptr ? Frameworks{named} : frameworks;
+  const auto [judged, absent] = choose_frameworks(machine, python, meant);
+  const DiagnoseOptions options{
+      .with_details = inquiry.with_details, .ignored = inquiry.ignored, .absent = absent};
+  DriverAnswers answers;
+  const SharedDriver shared(machine, answers);
+  std::vector<Report> reports;
+  for (const Framework* framework : judged) {
+    Diagnosis diagnosis =
+        diagnose(judged.size() > 1 ? shared : machine, *framework, python, options);
+    for (Finding& finding : diagnosis.report.findings) {
+      const bool is_absent =
+          finding.code == "framework-missing" || finding.code == "python-unsupported";
+      if (is_absent && !diagnosis.needs && !finding.cure)
+        say_where_it_is(machine, meant, python, finding);
+    }
+    Strings& remarks = reports.emplace_back(std::move(diagnosis.report)).remarks;
+    remarks.insert(remarks.begin(), inquiry.remarks.begin(), inquiry.remarks.end());
   }
-  report.remarks.insert(report.remarks.begin(), inquiry.remarks.begin(), inquiry.remarks.end());
-  return report;
+  return combined(std::move(reports));
 }
 
 }  // namespace gpuready

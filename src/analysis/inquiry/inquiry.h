@@ -13,9 +13,10 @@ struct Inquiry {
   Strings ignored;
   Strings remarks;
   bool with_details = false;
+  std::string framework;  // empty for each that is installed
 };
 
-Result<Report> answer_inquiry(const Machine& here, const Framework& framework,
+Result<Report> answer_inquiry(const Machine& here, const Frameworks& frameworks,
                               const Inquiry& inquiry);
 
 }  // namespace gpuready

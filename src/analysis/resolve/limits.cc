@@ -73,7 +73,7 @@ Limit limit_from(Kind kind, std::string name,
 Limit driver_limit(const Target& target) {
   const auto objection = [=](const Edition& build) -> std::optional<Objection> {
     const Version oldest = oldest_driver(build.release.cuda, target.driver_system());
-    if (target.driver_cuda.known() ? !driver_runs(build.release, target.driver_cuda)
+    if (target.driver_cuda.known() ? !driver_runs(build.release.cuda, target.driver_cuda)
                                    : target.driver < oldest.first(target.driver.size())) {
       return Objection("driver-too-old", phrase("needs driver {} or newer, for CUDA {}",
                                                 oldest.text(), build.release.cuda.text()));

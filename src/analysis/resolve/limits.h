@@ -19,6 +19,7 @@ struct Wishes {
   // If there are any, the choice is among these alone.
   std::vector<WheelName> wheels;
   bool newest_dependencies = false;  // and not only those that were tested
+  Strings companions;
 };
 
 struct Limit {

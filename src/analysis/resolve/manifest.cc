@@ -1,6 +1,7 @@
 #include "analysis/resolve/manifest.h"
 
 #include "foundation/base/format.h"
+#include "model/knowledge/known_packages.h"
 
 namespace gpuready {
 namespace {
@@ -36,6 +37,20 @@ std::string one_a_line(const Strings& items, std::string_view lead, std::string_
   return text;
 }
 
+// Only the packages that need the index are looked for there.
+std::string index_for_uv(const Strings& requirements, const std::string& index) {
+  if (index.empty()) return {};
+  const std::string name = index.substr(index.rfind('/') + 1);
+  std::string text = phrase(
+      "\n[[tool.uv.index]]\nname = \"{}\"\nurl = \"{}\"\nexplicit = true\n\n[tool.uv.sources]\n",
+      name, index);
+  for (const std::string& each : requirements) {
+    if (!build_index_for({each}).empty())
+      text += phrase("{} = {{ index = \"{}\" }}\n", name_in(each), name);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string manifest_for(const Resolution& resolution, const Target& target, const Version& python,
@@ -49,23 +64,28 @@ std::string manifest_for(const Resolution& resolution, const Target& target, con
   const Strings wheels = list.requirements(*build.framework);
   const std::string name = build.framework->profile().short_name + "-gpu";
   const std::string text = heading(resolution, list, pythons, for_conda);
-  if (format == "requirements") return text + one_a_line(wheels, "");
+  const std::string index = build_index_for(wheels);
+  Strings for_pip = wheels;
+  if (!index.empty()) for_pip.insert(for_pip.begin(), "--extra-index-url " + index);
+  if (format == "requirements") return text + one_a_line(for_pip, "");
   if (for_conda) {
     return text + phrase(
                       "name: {}\nchannels:\n  - conda-forge\n  - nodefaults\ndependencies:\n"
                       "  - python{}\n{}  - pip\n  - pip:\n{}",
                       name, pythons, one_a_line(list.conda, "  - "),
-                      one_a_line(wheels, "      - "));
+                      one_a_line(for_pip, "      - "));
   }
   // Left to itself uv locks for every platform, and takes versions that have no wheel for this one.
   const std::string platform = target.os == Os::Windows
                                    ? "sys_platform == 'win32' and platform_machine == 'AMD64'"
                                    : "sys_platform == 'linux' and platform_machine == 'x86_64'";
-  return text + phrase(
-                    "[project]\nname = \"{}\"\nversion = \"0\"\nrequires-python = \"{}\"\n"
-                    "dependencies = [\n{}]\n\n[tool.uv]\nenvironments = [\"{}\"]\n"
-                    "required-environments = [\"{}\"]\n",
-                    name, pythons, one_a_line(wheels, "  \"", "\","), platform, platform);
+  return text +
+         phrase(
+             "[project]\nname = \"{}\"\nversion = \"0\"\nrequires-python = \"{}\"\n"
+             "dependencies = [\n{}]\n\n[tool.uv]\nenvironments = [\"{}\"]\n"
+             "required-environments = [\"{}\"]\n",
+             name, pythons, one_a_line(wheels, "  \"", "\","), platform, platform) +
+         index_for_uv(wheels, index);
 }
 
 }  // namespace gpuready

@@ -48,7 +48,7 @@ PackageList framework_packages(const Requirement& package, const Edition& editio
   PackageList list{.wheels = {package}};
   for (const Pin& pin : edition.framework->pins_for(edition.version)) {
     list.wheels.push_back(requirement_from(pin.requirement));
-    list.reasons.push_back(phrase("{}: {}", pin.requirement, pin.reason));
+    if (!pin.reason.empty()) list.reasons.push_back(phrase("{}: {}", pin.requirement, pin.reason));
   }
   return list;
 }
@@ -60,6 +60,11 @@ PackageList packages_for(const Resolution& resolution, const Target& target, Sup
   const Requirement package = build.framework->package_for(build.version);
   PackageList list = framework_packages({package.name, resolution.range}, build);
   if (resolution.keeps_to_tested) list.tested_with = release.version;
+  if (build.framework->profile().brings_cuda) {
+    const auto along = build.framework->build_requirements(build.version, resolution.companions);
+    list.wheels.insert(list.wheels.begin() + 1, along.begin() + 1, along.end());
+    return list;
+  }
   const Version ceiling = cudnn_ceiling(release, target);
   const std::string cudnn_range = phrase(">={},<{}", release.cudnn.text(), ceiling.text());
   const Requirement cudnn = requirement_from(wheel_of("cudnn", release).name + cudnn_range);

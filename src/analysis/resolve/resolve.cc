@@ -55,35 +55,38 @@ Editions candidates_for(const Wishes& wishes) {
     const auto unlisted = std::ranges::any_of(editions, wanted)
                               ? std::nullopt
                               : unlisted_version(wishes.versions, editions);
-    if (unlisted) editions.push_back(wishes.framework->edition(*unlisted, windows));
+    if (unlisted) append(editions, wishes.framework->builds_of(unlisted->with_label(""), windows));
   }
   std::ranges::stable_sort(editions, {}, &Edition::version);
   return editions;
 }
 
 // The newest, but for a given toolkit one that was not built with a later CUDA, or else the
-// closest.
+// closest. A build on the usual index beats any other: every mirror has it.
 Edition best_of(const Editions& editions, const Version& toolkit) {
   const auto rank = [&](const Edition& build) {
     const int ahead = toolkit.size() < 2
                           ? 0
                           : std::max(0, build.release.cuda.minor_number() - toolkit.minor_number());
-    return std::pair(-ahead, build.version);
+    return std::tuple(-ahead, !build.version.is_local(), build.version);
   };
   return *std::ranges::max_element(editions, {}, rank);
 }
 
 VersionRange range_for(const Edition& build, const Editions& fitting, const Editions& all,
                        const Wishes& wishes) {
+  if (build.version.is_local() && wishes.wheels.empty())
+    return VersionRange::from("==", build.version);
   if (!build.is_in_tables && wishes.wheels.empty()) return wishes.versions;
   const auto siblings = [&](const Editions& editions) {
     return std::ranges::count_if(editions, [&](const Edition& each) {
-      return each.version.first(2) == build.version.first(2);
+      return each.version.first(2) == build.version.first(2) && !each.version.is_local();
     });
   };
   const Version next_patch = {build.version.major_number(), build.version.minor_number(), 99};
   const bool any_patch = siblings(fitting) == siblings(all) && wishes.versions.allows(next_patch) &&
-                         !build.version.is_prerelease() && wishes.wheels.empty();
+                         !build.version.is_prerelease() && wishes.wheels.empty() &&
+                         wishes.companions.empty();
   return VersionRange::parse(any_patch ? phrase("=={}.*", build.version.first(2).text())
                                        : "==" + build.version.text())
       .value_or(wishes.versions);
@@ -97,7 +100,14 @@ Strings reasons_for(const Edition& chosen, const Editions& fitting, const Editio
   });
   const Limit* against =
       first_where(limits, [&](const Limit& each) { return newer && !each.allows(*newer); });
-  if (against != nullptr) {
+  const Edition newest = *std::ranges::max_element(fitting, {}, &Edition::version);
+  if (newest.version.is_local() && newest.version > chosen.version && !wishes.cuda.known()) {
+    reasons.push_back(
+        phrase("It is the newest that fits on the usual package index. {}'s own index has {}, "
+               "which fits too. For that one, ask for: {}",
+               chosen.framework->title(), newest.version.text(),
+               trim(chosen.framework->spec_for(newest.version.first(2).text()))));
+  } else if (against != nullptr) {
     reasons.push_back(phrase("It is the newest for {}: {} {}.", against->name,
                              newer->version.first(2) == chosen.version.first(2)
                                  ? newer->version.text()
@@ -160,12 +170,15 @@ std::optional<Edition> nearest_to(const Version& wanted, const Editions& edition
 std::string versions_near(const Version& wanted, const Editions& editions) {
   Strings patches;
   for (const Edition& build : editions) {
-    if (build.version.first(2) == wanted.first(2)) add_once(patches, build.version.text());
+    if (build.version.first(2) == wanted.first(2))
+      add_once(patches,
+               wanted.is_local() ? build.version.text() : build.version.with_label("").text());
   }
   if (!patches.empty())
     return phrase("{} exists only as {}.", wanted.first(2).text(), join(patches, ", "));
-  return phrase("The oldest is {}, and the newest {}.", editions.front().version.text(),
-                editions.back().version.text());
+  return phrase("The oldest is {}, and the newest {}.",
+                editions.front().version.with_label("").text(),
+                editions.back().version.with_label("").text());
 }
 
 Resolution conflict_among(const Editions& editions, const Limits& limits, const Wishes& wishes) {
@@ -254,6 +267,7 @@ Resolution resolve(const Wishes& wishes) {
   const Edition chosen = best_of(fitting, wishes.cuda);
   Resolution resolution{chosen, range_for(chosen, fitting, editions, wishes),
                         reasons_for(chosen, fitting, editions, limits, wishes)};
+  resolution.companions = wishes.companions;
   // A folder of wheels is the user's own choice, and an unlisted version may need later ones.
   resolution.keeps_to_tested =
       !wishes.newest_dependencies && wishes.wheels.empty() && chosen.is_in_tables &&

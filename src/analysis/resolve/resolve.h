@@ -12,6 +12,7 @@ struct Resolution {
   std::optional<Finding> conflict;
   std::optional<Edition> nearest;
   bool keeps_to_tested = false;  // its dependencies stay within the versions that were tested
+  Strings companions;
 
   // "2.22" where the installer chooses the patch, and else "2.22.0".
   std::string release_name() const;

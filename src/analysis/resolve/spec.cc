@@ -13,8 +13,7 @@ std::string examples_of(const Framework& framework) {
   return phrase("For example: {}.", framework.profile().spec_examples);
 }
 
-// Gives what follows the name and its extras.
-Result<std::string_view> without_name(std::string_view text, const Framework& framework) {
+std::size_t length_of_name(std::string_view text) {
   const auto starts_version = [&](std::size_t at) {
     return is_digit(text[at]) ||
            (text[at] == 'v' && at + 1 < text.size() && is_digit(text[at + 1]));
@@ -23,21 +22,62 @@ Result<std::string_view> without_name(std::string_view text, const Framework& fr
   while (length < text.size() && !starts_version(length) &&
          (is_letter(text[length]) || text[length] == '-' || text[length] == '_'))
     ++length;
-  const std::string name = normalised_package_name(trim(text.substr(0, length), "-_"));
+  return length;
+}
+
+std::string leading_name(std::string_view text) {
+  return normalised_package_name(trim(text.substr(0, length_of_name(text)), "-_"));
+}
+
+// Gives what follows the name and its extras.
+Result<std::string_view> without_name(std::string_view text, const Framework& framework) {
+  const std::string name = leading_name(text);
   const Profile& profile = framework.profile();
   if (name == profile.module + "-cpu")
     return bad_input(name + " cannot use a GPU", phrase("Ask for {}.", profile.module));
-  if (!has(Strings{"", "latest", profile.short_name, profile.module, profile.module + "-gpu"},
+  if (!has(Strings{"", "latest", profile.name, profile.short_name, profile.module,
+                   profile.module + "-gpu"},
            name))
     return bad_input(phrase("{} is not a release of {}", text, profile.title),
                      examples_of(framework));
-  const std::string_view rest = trim(text.substr(length));
+  const std::string_view rest = trim(text.substr(length_of_name(text)));
   if (rest.starts_with('[') && !contains(rest, "]"))
     return bad_input(phrase("{} lacks its ]", text), examples_of(framework));
   return rest.starts_with('[') ? trim(after(rest, "]")) : rest;
 }
 
 }  // namespace
+
+const Framework* framework_in_spec(std::string_view text, const Frameworks& frameworks) {
+  const std::string name = leading_name(trim(text, " \t'\""));
+  for (const Framework* each : frameworks) {
+    const Profile& profile = each->profile();
+    if (name == profile.name || name == profile.short_name || has(profile.packages, name) ||
+        has(profile.companions, name))
+      return each;
+  }
+  return nullptr;
+}
+
+Result<Strings> take_companions(std::string& text, const Framework& framework) {
+  Strings companions;
+  Strings rest;
+  for (const std::string& word : words(text)) {
+    const std::string_view bare = trim(word, "'\",");
+    const std::string name = leading_name(bare);
+    if (!has(framework.profile().companions, name)) {
+      rest.push_back(word);
+    } else if (length_of_name(bare) == bare.size()) {
+      add_once(companions, name);
+    } else {
+      return bad_input(
+          phrase("the version of {} follows from {}'s", name, framework.title()),
+          phrase("Name it with no version: {}{}", framework.spec_for("VERSION"), name));
+    }
+  }
+  text = join(rest, " ");
+  return companions;
+}
 
 Result<VersionRange> parse_spec(std::string_view text, const Framework& framework) {
   if (text.size() > kLongestSpec)

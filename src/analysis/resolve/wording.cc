@@ -4,6 +4,7 @@
 #include "analysis/diagnose/release_choice.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
+#include "model/knowledge/known_packages.h"
 
 namespace gpuready {
 namespace {
@@ -63,10 +64,12 @@ std::string remedy_for(const Resolution& resolution, const Wishes& wishes,
   const Edition& nearest = *resolution.nearest;
   const Release& release = nearest.release;
   const bool is_last_patch = release.patches.back() == std::to_string(nearest.version.number(2));
-  const std::string name = (is_last_patch ? nearest.version.first(2) : nearest.version).text();
+  const std::string name =
+      (is_last_patch ? nearest.version.first(2) : nearest.version.with_label("")).text();
+  const std::string spec = wishes.framework->spec_for(name) + join(wishes.companions, " ");
   return phrase("{}The nearest that works is {}, with Python {} to {} and CUDA {}:\n  {} {}{}{}",
                 way_round, name, release.python_min.text(), release.python_max.text(),
-                release.cuda.text(), command, name, ending,
+                release.cuda.text(), command, trim(spec), ending,
                 is_too_new ? wishes.framework->way_for_old_code(
                                  resolution.build.value_or(nearest).version, target.capability())
                            : "");
@@ -87,7 +90,10 @@ Report report_of(const Resolution& resolution, const Wishes& wishes, const std::
                     {"driver_min", oldest_driver_for(*resolution.build, wishes.target).text()},
                     {"compiler", release.compiler},
                     {"bazel", release.bazel}};
+    const std::string index = build_index_of(wishes.framework->module(), resolution.build->version);
+    if (!index.empty()) report.facts.emplace_back("index", index);
   }
+  report.framework = wishes.framework->profile().name;
   report.facts.emplace_back("tables_date", wishes.framework->date_of_tables());
   if (resolution.conflict) {
     report.headline = phrase("Nothing fits ({}).", describe(wishes.target));
@@ -123,13 +129,19 @@ std::string versions_as_table(const Edition& build, const Target& target) {
   const Release& release = build.release;
   const Version oldest = oldest_driver_for(build, target);
   const Version bundled = bundled_driver(release.cuda, target.driver_system());
-  return phrase(
-      "Python    {} to {}\nCUDA      {}\ncuDNN     {}\nDriver    {} or newer{}{}\n"
-      "Compiler  {} (only to build from source)\nBazel     {} (only to build from source)\n",
+  std::string table = phrase(
+      "Python    {} to {}\nCUDA      {}\ncuDNN     {}\nDriver    {} or newer{}{}\n",
       release.python_min.text(), release.python_max.text(), release.cuda.text(),
       release.cudnn.text(), oldest.text(), target.os == Os::Wsl2 ? ", on Windows" : "",
-      bundled > oldest ? phrase(" (best from {})", bundled.text()) : "", release.compiler,
-      release.bazel);
+      bundled > oldest && !release.xla.is_absent ? phrase(" (best from {})", bundled.text()) : "");
+  if (const std::string index = build_index_of(build.framework->module(), build.version);
+      !index.empty())
+    table += phrase("Index     {}\n", index);
+  if (release.bazel.empty()) return table;
+  return table +
+         phrase(
+             "Compiler  {} (only to build from source)\nBazel     {} (only to build from source)\n",
+             release.compiler, release.bazel);
 }
 
 }  // namespace gpuready

@@ -27,6 +27,7 @@ Reply parse_reply(std::string_view output) {
     if (key == "gpu") reply.gpu = value;
     if (key == "doing") reply.doing = value;
     if (key == "failed") reply.failed = value;
+    if (key == "skipped") reply.skipped = value;
     if (key == "passed") reply.passed = true;
   }
   return reply;

@@ -1,4 +1,4 @@
-// What a check's child process tells gpuready. python/framework_checks.py speaks it too.
+// What a check's child process tells gpuready. Each framework's trials.py speaks it too.
 #pragma once
 
 #include "foundation/base/text.h"
@@ -15,6 +15,7 @@ struct Reply {
   std::string gpu;     // the one in hand
   std::string doing;   // the last thing begun
   std::string failed;
+  std::string skipped;  // why the check does not apply here
   bool passed = false;
   std::string log;  // all else that it printed
 };

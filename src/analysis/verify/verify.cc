@@ -4,6 +4,7 @@
 #include "analysis/verify/native_checks.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
+#include "model/knowledge/cuda.h"
 #include "system/platform/process.h"
 
 namespace gpuready {
@@ -26,7 +27,7 @@ Layer layer_of(const std::string& name) {
   if (name == "cublas" || name == "cudnn") return {{"driver", "bandwidth"}, 5min};
   if (name == "framework-cpu") return {{}, 5min, true};
   Layer layer{{"driver", "bandwidth", "framework-cpu"}, 10min, true};
-  if (name == "xla") layer.needs.emplace_back("framework-gpu");
+  if (name != "framework-gpu") layer.needs.emplace_back("framework-gpu");
   return layer;
 }
 
@@ -54,13 +55,17 @@ class Verifier {
         framework_(framework),
         python_(python),
         options_(options),
-        diagnosis_(diagnose(machine, framework, python, {.with_load_orders = true})) {}
+        diagnosis_(diagnose(machine, framework, python,
+                            {.with_load_orders = true, .absent = options.absent})) {}
 
   Result<Verification> run() {
     if (auto chosen = choose_gpus(); !chosen) return failure_of(chosen);
-    for (const std::string& name : kCheckNames) {
-      Trial check{name};
-      if (const auto reason = reason_to_skip(name)) {
+    for (const std::string& name : trial_names(framework_)) {
+      Trial check{.name = name, .framework = framework_.profile().name};
+      if (const auto needless = reason_not_to_apply(name)) {
+        check.detail = *needless;
+        check.applies = false;
+      } else if (const auto reason = reason_to_skip(name)) {
         check.detail = *reason;
       } else {
         options_.on_start(name);
@@ -81,7 +86,7 @@ class Verifier {
   Result<> choose_gpus() {
     const std::size_t count = diagnosis_.driver.gpus.size();
     std::vector<std::size_t> chosen = diagnosis_.gpus_used;
-    if (options_.gpu) chosen = {static_cast<std::size_t>(*options_.gpu)};
+    if (options_.gpu) chosen.assign(1, static_cast<std::size_t>(*options_.gpu));
     if (options_.gpu && count != 0 && chosen[0] >= count) {
       return bad_input(phrase("there is no GPU {}", *options_.gpu),
                        phrase("The driver shows {}, numbered from 0.", counted(count, "GPU")));
@@ -97,6 +102,23 @@ class Verifier {
     return {};
   }
 
+  std::size_t gpu_count() const {
+    return labels_.empty() ? diagnosis_.driver.gpus.size() : labels_.size();
+  }
+
+  std::optional<std::string> reason_not_to_apply(const std::string& name) const {
+    for (const OwnTrial& trial : framework_.profile().own_trials) {
+      if (trial.name == name && trial.fewest_gpus > std::max<std::size_t>(gpu_count(), 1))
+        return phrase("it takes {}", counted(trial.fewest_gpus, "GPU"));
+    }
+    const auto is_it = [&](const NeededLibrary& each) { return stem_of(each.soname) == name; };
+    const std::optional<Needs>& needs = diagnosis_.needs;
+    if ((name == "cublas" || name == "cudnn") && needs && needs->bundles_cuda &&
+        std::ranges::none_of(needs->libraries, is_it))
+      return "this build has it linked in, so framework-gpu tries it";
+    return std::nullopt;
+  }
+
   std::optional<std::string> reason_to_skip(const std::string& name) const {
     if (!is_wanted(name)) return "not asked for";
     for (const Trial& earlier : checks_) {
@@ -106,7 +128,7 @@ class Verifier {
     if ((name == "cublas" || name == "cudnn") &&
         (!diagnosis_.needs || diagnosis_.needs->libraries.empty()))
       return phrase("there is no {} with GPU support, whose library it would try",
-                    framework_.title());
+                    options_.absent.empty() ? framework_.title() : "framework");
     return std::nullopt;
   }
 
@@ -115,6 +137,7 @@ class Verifier {
     const LoadOrders& orders = diagnosis_.load_orders;
     if (layer_of(name).is_in_python) {
       if (python_ == nullptr) return "no Python was found";
+      if (!options_.absent.empty()) return "no framework is installed";
       const Report& report = diagnosis_.report;
       if (report.has_error() && report.findings[0].code == "framework-shadowed")
         return phrase("`import {}` finds something else first, which was not run",
@@ -138,9 +161,10 @@ class Verifier {
 
   Command command_for(const std::string& name) const {
     const Layer layer = layer_of(name);
-    const std::size_t gpus = labels_.empty() ? diagnosis_.driver.gpus.size() : labels_.size();
-    Command command{.variables = variables_,
-                    .limit = options_.limit.value_or(layer.limit * std::max<std::size_t>(gpus, 1))};
+
+    Command command{
+        .variables = variables_,
+        .limit = options_.limit.value_or(layer.limit * std::max<std::size_t>(gpu_count(), 1))};
     if (!layer.is_in_python) {
       command.argv = native_check_argv(name, labels_, diagnosis_.load_orders);
       if (machine_.is_windows()) command.variables["PATH"] = path_with_hook();
@@ -172,6 +196,11 @@ class Verifier {
       reply = parse_reply(outcome->output);
       how = how_it_failed(*outcome, reply, command.limit.value());
     }
+    if (!how && !reply.skipped.empty()) {
+      check.detail = reply.skipped;
+      check.applies = false;
+      return {};
+    }
     check.status = how ? Status::Fail : Status::Pass;
     if (how) reply.details.push_back(*how);
     check.detail = join(reply.details, "\n");
@@ -194,7 +223,8 @@ class Verifier {
   Report conclude() {
     const auto first_with = [&](Status status) {
       return first_where(checks_, [&](const Trial& each) {
-        return each.status == status && is_wanted(each.name);
+        return each.status == status && is_wanted(each.name) &&
+               (each.applies || !options_.only.empty());
       });
     };
     const Trial* failed = first_with(Status::Fail);
@@ -206,7 +236,7 @@ class Verifier {
                   .findings = most_important(findings_),
                   .facts = diagnosis_.report.facts};
     report.certain = first_where(checks_, [](const Trial& each) {
-                       return each.status != Status::Pass;
+                       return each.applies && each.status != Status::Pass;
                      }) == nullptr;
     const std::string subject = diagnosis_.needs ? phrase("{} in {}", diagnosis_.needs->name(),
                                                           machine_.show(python_->place()))
@@ -220,6 +250,7 @@ class Verifier {
       if (!check.properties.empty()) report.details.push_back({check.name, check.properties});
     }
     append(report.details, logs_);
+    if (options_.absent.empty()) report.attribute_to(framework_.profile().name);
     return report;
   }
 
@@ -236,6 +267,13 @@ class Verifier {
 };
 
 }  // namespace
+
+Strings trial_names(const Framework& framework) {
+  Strings names = {"driver", "bandwidth",     "kernel",       "cublas",
+                   "cudnn",  "framework-cpu", "framework-gpu"};
+  for (const OwnTrial& trial : framework.profile().own_trials) names.push_back(trial.name);
+  return names;
+}
 
 Result<Verification> verify(const Machine& machine, const Framework& framework,
                             const Python* python, const VerifyOptions& options) {

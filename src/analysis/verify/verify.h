@@ -8,14 +8,14 @@
 namespace gpuready {
 
 // From the lowest layer up.
-inline const Strings kCheckNames = {"driver", "bandwidth",     "kernel",        "cublas",
-                                    "cudnn",  "framework-cpu", "framework-gpu", "xla"};
+Strings trial_names(const Framework& framework);
 
 struct VerifyOptions {
   Strings only;  // empty for all
   std::optional<int> gpu;
   std::optional<std::chrono::milliseconds> limit;  // for each check, in place of its own
   bool with_details = false;
+  Frameworks absent;  // as in Scene
   std::function<void(const std::string& name)> on_start;
   std::function<void(const Trial&)> on_end;
 };

@@ -8,9 +8,9 @@ namespace gpuready {
 // The environment being changed, and where to report progress.
 struct Workplace {
   const Python& python;
-  const Framework& framework;
-  std::function<std::unique_ptr<Machine>()> look;  // a fresh view each time
-  platform::OutputListener show_output;            // an installer's
+  std::reference_wrapper<const Framework> framework;  // fix goes from one to the next
+  std::function<std::unique_ptr<Machine>()> look;     // a fresh view each time
+  platform::OutputListener show_output;               // an installer's
   InstallerWishes installers;
 };
 

@@ -3,8 +3,10 @@
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 #include "foundation/base/quoting.h"
+#include "model/knowledge/known_packages.h"
 #include "model/python/import_path.h"
 #include "model/python/packages.h"
+#include "system/platform/host.h"
 
 namespace gpuready {
 namespace {
@@ -49,6 +51,15 @@ std::optional<Path> find_tool(const Machine& machine, const std::string& name) {
   return std::nullopt;
 }
 
+Installer::Installer(Tool tool, Strings program, const Machine& machine, const Python& python,
+                     InstallerWishes wishes)
+    : tool_(tool),
+      program_(std::move(program)),
+      python_(python.executable),
+      prefix_(python.prefix),
+      wishes_(std::move(wishes)),
+      build_mirror_(trim(machine.value_of(kBuildIndexVariable))) {}
+
 Result<Installer> Installer::for_wheels(const Machine& machine, const Python& python,
                                         const InstallerWishes& wishes) {
   const ImportFolder* site = own_site_of(python);
@@ -59,7 +70,7 @@ Result<Installer> Installer::for_wheels(const Machine& machine, const Python& py
   const bool has_pip = own_pip.has_value();
   if (uv && (wishes.tool == "uv" || !has_pip || python.made_by_uv ||
              has_packages_from_uv(machine, python))) {
-    Installer installer(Tool::Uv, {uv->text(), "pip"}, python, wishes);
+    Installer installer(Tool::Uv, {uv->text(), "pip"}, machine, python, wishes);
     installer.tuning_ = tuning_for_uv(machine, python);
     return installer;
   }
@@ -77,7 +88,7 @@ Result<Installer> Installer::for_wheels(const Machine& machine, const Python& py
                     ? Strings{interpreter, "-P", "-m", "pip"}
                     : Strings{interpreter,
                               (own_pip ? own_pip->site() / "pip" : wheel.value_or(Path())).text()},
-                python, wishes);
+                machine, python, wishes);
   pip.tuning_ = tuning_for_pip(machine, python);
   pip.into_user_site_ = user_site;
   // Without activation, an older conda Python on Windows cannot load OpenSSL.
@@ -109,7 +120,7 @@ Result<Installer> Installer::for_conda(const Machine& machine, const Python& pyt
     });
     const auto program = named != nullptr ? *named : find_tool(machine, name);
     if (!program) continue;
-    Installer conda(Tool::Conda, {program->text()}, python, wishes);
+    Installer conda(Tool::Conda, {program->text()}, machine, python, wishes);
     conda.uses_conda_forge_ = contains(history, "conda-forge") || wishes.tool == "conda";
     for (const std::string& channel : conda_forge_channels(machine, *program, python.prefix))
       append(conda.channels_, {"--channel", channel});
@@ -139,6 +150,37 @@ Command Installer::command(const Strings& options, const Strings& operands) cons
   return command;
 }
 
+// A mirror in the user's settings is never bypassed unasked.
+bool Installer::may_add_index() const {
+  return tool_ != Tool::Conda && wishes_.find_links.empty() &&
+         (!tuning_.names_index || !build_mirror_.empty());
+}
+
+void Installer::add_build_index(const std::string& index, Command& command) const {
+  // The index has old copies of other packages too, and uv would look no further.
+  if (tool_ == Tool::Uv) command.variables["UV_INDEX_STRATEGY"] = "unsafe-best-match";
+  if (build_mirror_.empty()) return append(command.argv, {"--extra-index-url", index});
+  // By a variable, since the address may hold a password.
+  const char* name = tool_ == Tool::Uv ? "UV_EXTRA_INDEX_URL" : "PIP_EXTRA_INDEX_URL";
+  const std::string root = build_mirror_.substr(0, build_mirror_.find_last_not_of('/') + 1);
+  const std::string others = command.variables.contains(name)
+                                 ? command.variables[name].value_or("")
+                                 : platform::variable(name).value_or("");
+  command.variables[name] = trim(phrase("{}{} {}", root, index.substr(index.rfind('/')), others));
+}
+
+std::string Installer::source_in_words(const Strings& requirements) const {
+  const std::string index = build_index_for(requirements);
+  if (index.empty() || !wishes_.find_links.empty()) return {};
+  if (!build_mirror_.empty())
+    return phrase("That build comes from the index in {}.", kBuildIndexVariable);
+  if (may_add_index()) return phrase("That build comes from {}.", index);
+  return phrase(
+      "Only the index in your installer's settings is asked. If it lacks that build, set {} to {} "
+      "or to a mirror of it.",
+      kBuildIndexVariable, index.substr(0, index.rfind('/')));
+}
+
 Command Installer::install(const Strings& requirements, const InstallOptions& options) const {
   Strings words = {"install"};
   if (tool_ == Tool::Uv) append(words, {"--python", python_.text()});
@@ -161,7 +203,11 @@ Command Installer::install(const Strings& requirements, const InstallOptions& op
     words.emplace_back(tool_ == Tool::Uv ? "--reinstall" : "--force-reinstall");
   if (options.fresh_download && tool_ != Tool::Conda)
     words.emplace_back(tool_ == Tool::Uv ? "--no-cache" : "--no-cache-dir");
-  return command(words, requirements);
+  Command made = command(words, {});
+  if (const std::string index = build_index_for(requirements); !index.empty() && may_add_index())
+    add_build_index(index, made);
+  append(made.argv, requirements);
+  return made;
 }
 
 Command Installer::remove(const Strings& names) const {

@@ -35,6 +35,8 @@ class Installer {
 
   Path program() const { return Path(program_.front(), prefix_.flavour()); }
   Command install(const Strings& requirements, const InstallOptions& options) const;
+  // A sentence, where these take a build that only its makers' index has.
+  std::string source_in_words(const Strings& requirements) const;
   Command remove(const Strings& names) const;
   // conda only: a new environment that holds just these packages from conda-forge.
   Command create(const Path& folder, const Strings& packages, bool with_dependencies = false) const;
@@ -42,14 +44,11 @@ class Installer {
  private:
   enum class Tool { Uv, Pip, Conda };
 
-  Installer(Tool tool, Strings program, const Python& python, InstallerWishes wishes)
-      : tool_(tool),
-        program_(std::move(program)),
-        python_(python.executable),
-        prefix_(python.prefix),
-        wishes_(std::move(wishes)) {}
-
+  Installer(Tool tool, Strings program, const Machine& machine, const Python& python,
+            InstallerWishes wishes);
   Command command(const Strings& options, const Strings& operands) const;
+  bool may_add_index() const;
+  void add_build_index(const std::string& index, Command& command) const;
 
   Tool tool_;
   Strings program_;
@@ -57,6 +56,7 @@ class Installer {
   Path prefix_;
   InstallerWishes wishes_;
   InstallerTuning tuning_;
+  std::string build_mirror_;
   Strings channels_;  // conda's options for conda-forge
   bool into_user_site_ = false;
   bool uses_conda_forge_ = false;

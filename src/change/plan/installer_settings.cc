@@ -233,7 +233,7 @@ InstallerTuning tuning_for_pip(const Machine& machine, const Python& python) {
     set(variables, "PIP_CERT", sources.certificate);
     set(variables, "PIP_CLIENT_CERT", sources.client_certificate);
   }
-  return {variables};
+  return {.variables = variables, .names_index = own.names_index() || sources.names_index()};
 }
 
 InstallerTuning tuning_for_uv(const Machine& machine, const Python& python) {
@@ -247,6 +247,7 @@ InstallerTuning tuning_for_uv(const Machine& machine, const Python& python) {
   }
   const PackageSources sources = borrowed(machine, own.sources, pip_sources(machine, python));
   tell_uv(sources, tuning);
+  tuning.names_index = own.sources.names_index() || sources.names_index();
   // pip takes the best version on any index, and its settings were written for that.
   if (!sources.extra_indexes.empty() && !machine.variable("UV_INDEX_STRATEGY"))
     tuning.variables["UV_INDEX_STRATEGY"] = "unsafe-best-match";

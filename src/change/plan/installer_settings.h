@@ -11,7 +11,8 @@ namespace gpuready {
 // they may hold passwords.
 struct InstallerTuning {
   VariableChanges variables;
-  bool no_index = false;  // uv has no variable for it
+  bool no_index = false;     // uv has no variable for it
+  bool names_index = false;  // the settings of either installer do
 };
 
 InstallerTuning tuning_for_pip(const Machine& machine, const Python& python);

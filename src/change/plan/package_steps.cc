@@ -32,7 +32,10 @@ Result<Step> step_for(const Machine& machine, const Python& python, const Framew
   change.constraints = constraints;
   int megabytes = 0;
   for (const Requirement& each : cure.install) {
-    change.install.push_back(each.text());
+    Requirement named = each;
+    if (by_conda && each.name == framework.module() && !framework.profile().conda_package.empty())
+      named.name = framework.profile().conda_package;
+    change.install.push_back(named.text());
     const auto present = cure.reinstall ? std::nullopt : find_package(python, each.name);
     const bool stays = present && each.extra.empty() && each.range.allows(present->version);
     megabytes += each.url.empty() && !stays ? megabytes_of(each, framework) : 0;
@@ -43,6 +46,8 @@ Result<Step> step_for(const Machine& machine, const Python& python, const Framew
   if (!cure.remove.empty()) summary += phrase(", in place of {}", in_words(cure.remove));
   if (installers.find_links.empty() && megabytes != 0)
     summary += phrase(" (downloads roughly {}, unless cached)", size_in_words(megabytes));
+  if (const std::string source = installer->source_in_words(change.install); !source.empty())
+    summary += ". " + source;
   const Command command = installer->install(
       change.install,
       {cure.with_dependencies, cure.reinstall, cure.reinstall && cure.remove.empty(), constraints});
@@ -59,7 +64,8 @@ int megabytes_of(const Requirement& requirement, const Framework& framework) {
     if (name.starts_with(library.wheel)) return library.megabytes;
   }
   if (!has(framework.profile().packages, name)) return kOrdinaryPackage;
-  return framework.profile().megabytes + (requirement.extra.empty() ? 0 : kAllOfCuda);
+  return framework.profile().megabytes +
+         (requirement.extra.empty() && !framework.profile().brings_cuda ? 0 : kAllOfCuda);
 }
 
 std::string size_in_words(int megabytes) {
@@ -76,8 +82,7 @@ Result<Steps> package_steps(const Machine& machine, const Python& python,
     PackageCure part = *workable;
     std::erase_if(part.install, [&](const Requirement& wish) {
       const auto package = find_package(python, wish.name);
-      const bool is_framework =
-          needs != nullptr && wish.name.starts_with(needs->framework->module());
+      const bool is_framework = needs != nullptr && framework.is_of_family(wish.name);
       return by_conda != (package ? installer_of(machine, *package) == "conda"
                                   : is_framework && needs->installed_by_conda);
     });

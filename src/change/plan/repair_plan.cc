@@ -51,7 +51,7 @@ std::optional<PackageCure> packages_that_go_together(const Machine& machine, con
 // The module is there before the line that imports it, and stays until that has gone.
 void write_hook(const Machine& machine, const Python& python, const Framework& framework,
                 const HookSettings& settings, Steps& steps) {
-  const HookFiles files(python);
+  const HookFiles files(python, framework);
   const std::string module = hook_module_text(settings, python.own_site, python.root());
   Strings effects;
   Strings names;
@@ -63,15 +63,16 @@ void write_hook(const Machine& machine, const Python& python, const Framework& f
                             join(effects, ", and "), framework.title()),
                      EntryChange{files.module, {Entry::Kind::File, module}}});
   }
-  if (!is_hook_started(machine, python)) {
+  if (!is_hook_started(machine, python, files)) {
     steps.push_back(
         {phrase("Write {}, which has Python start it", machine.show(files.pth)),
-         EntryChange{files.pth, {Entry::Kind::File, std::string(kHookPthText)}, {}, files.module}});
+         EntryChange{files.pth, {Entry::Kind::File, files.pth_text}, {}, files.module}});
   }
 }
 
-void remove_hook(const Machine& machine, const Python& python, Steps& steps) {
-  const HookFiles files(python);
+void remove_hook(const Machine& machine, const Python& python, const Framework& framework,
+                 Steps& steps) {
+  const HookFiles files(python, framework);
   for (const Path& file : {files.pth, files.module}) {
     if (machine.exists(file)) steps.push_back({"Remove " + machine.show(file), EntryChange{file}});
   }
@@ -98,7 +99,7 @@ void plan_hook(const Machine& machine, const Python& python, const Diagnosis& di
   if (settings.does_anything()) {
     write_hook(machine, python, *diagnosis.framework, settings, plan.steps);
   } else {
-    remove_hook(machine, python, plan.steps);
+    remove_hook(machine, python, *diagnosis.framework, plan.steps);
   }
 }
 

@@ -37,10 +37,13 @@ std::optional<Resolution> keep_installed(const Python& python, Wishes wishes) {
       site == nullptr ? std::vector<Package>() : wishes.framework->packages_claiming(*site);
   if (packages.empty() || !wishes.versions.text().empty()) return std::nullopt;
   const Version version = packages.front().version;
-  wishes.versions =
-      VersionRange::parse("==" + std::string(before(version.text(), "+"))).value_or(VersionRange());
   wishes.wheels.clear();
+  wishes.versions = VersionRange::from("==", version);
   Resolution resolution = resolve(wishes);
+  if (resolution.conflict && version.is_local()) {
+    wishes.versions = VersionRange::from("==", version.with_label(""));
+    resolution = resolve(wishes);
+  }
   if (resolution.conflict) return std::nullopt;
   resolution.reasons = {"It is there already. For another release, name it."};
   return resolution;
@@ -115,8 +118,8 @@ Result<SetupChoice> choose(const Machine& machine, const SetupRequest& request) 
   if (request.wheel) {
     if (auto added = add_own_wheel(*request.wheel, wishes); !added) return failure_of(added);
   } else if (machine.host().architecture != "x86_64") {
-    return bad_input(phrase("{}'s wheels for {} have no GPU support", wishes.framework->title(),
-                            machine.host().architecture),
+    return bad_input(phrase("gpuready knows no {} wheel with GPU support for {}",
+                            wishes.framework->title(), machine.host().architecture),
                      "Install NVIDIA's build, or one of your own, with --wheel FILE.");
   }
   return (request.destination.existing ? choose_for_existing : choose_for_new)(machine, request,

@@ -1,5 +1,6 @@
 #include "change/setup/setup_plan.h"
 
+#include "analysis/diagnose/checks.h"
 #include "analysis/diagnose/library_copies.h"
 #include "analysis/diagnose/package_cures.h"
 #include "change/plan/package_steps.h"
@@ -199,6 +200,20 @@ class Planner {
     return {};
   }
 
+  // The companions that are there go along with a change of build, and its CUDA makes room.
+  void replace_other_build(PackageCure& cure) const {
+    const auto needs =
+        check_framework({machine_, framework_, read_system(machine_), &python_}).needs;
+    if (!needs || (needs->gpu_build == true && is_installed(cure.install.front()))) return;
+    const PackageCure change = cure_by_changing_build(python_, *needs, build_);
+    cure.install.front() = change.install.front();
+    cure.remove = change.remove;
+    for (const Requirement& each : change.install) {
+      if (std::ranges::count(cure.install, each.name, &Requirement::name) == 0)
+        cure.install.push_back(each);
+    }
+  }
+
   Result<> add_wheels() {
     PackageCure cure{.install = packages_.wheels, .tested_with = packages_.tested_with};
     // Where the plain name has GPU support too, it may be there already, or be all that a folder
@@ -215,6 +230,8 @@ class Planner {
     if (!request_.wheel && framework_.has_gpu_support(wheel) &&
         (only_plain || find_package(python_, plain)))
       cure.install.front().name = plain;
+    if (framework_.profile().brings_cuda && !request_.wheel && !choice_.creation)
+      replace_other_build(cure);
     for (const ImportFolder& folder : python_.import_path) {
       if (folder.path != python_.own_site.normal()) continue;
       for (const Package& package : framework_.packages_claiming(folder)) {

@@ -111,6 +111,11 @@ std::strong_ordering Version::operator<=>(const Version& other) const {
   return suffixes(*this) <=> suffixes(other);
 }
 
+Version Version::with_label(const std::string& label) const {
+  return parse(std::string(before(text_, "+")) + (label.empty() ? "" : "+" + label))
+      .value_or(*this);
+}
+
 std::optional<VersionRange> VersionRange::parse(std::string_view text) {
   VersionRange range;
   for (const std::string& field : words(trim(text), ",")) {
@@ -118,7 +123,7 @@ std::optional<VersionRange> VersionRange::parse(std::string_view text) {
     Clause clause;
     for (const char* relation : {"===", "==", "!=", "<=", ">=", "~=", "<", ">"}) {
       if (clause.relation.empty() && consume(rest, relation)) {
-        clause.relation = std::string(relation).substr(0, 2);
+        clause.relation = relation;
       }
     }
     if (rest.ends_with(".*")) {
@@ -144,6 +149,9 @@ bool VersionRange::Clause::allows(const Version& candidate) const {
     return candidate.first(count) == version.first(count);
   };
   const bool equal = wildcard ? shares(version.size()) : candidate == version;
+  // "==1.0" takes any build of it, "==1.0+cpu" that one, and "===1.0" only the one with no label.
+  if (relation == "===" || (relation == "==" && version.is_local()))
+    return equal && candidate.label() == version.label();
   if (relation == "==") return equal;
   if (relation == "!=") return !equal;
   if (relation == "<=") return candidate <= version;
@@ -191,7 +199,7 @@ std::optional<Version> VersionRange::floor() const {
   std::optional<Version> highest;
   for (const Clause& clause : clauses_) {
     const bool bounds =
-        clause.relation == ">=" || clause.relation == "==" || clause.relation == "~=";
+        clause.relation == ">=" || clause.relation.starts_with("==") || clause.relation == "~=";
     if (bounds && (!highest || clause.version > *highest)) highest = clause.version;
   }
   return highest;

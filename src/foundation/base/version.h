@@ -30,6 +30,8 @@ class Version {
   bool is_prerelease() const;
   // Has a "+label": a build that no public index serves.
   bool is_local() const { return text_.find('+') != std::string::npos; }
+  std::string label() const { return is_local() ? text_.substr(text_.find('+') + 1) : ""; }
+  Version with_label(const std::string& label) const;
 
   std::strong_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }

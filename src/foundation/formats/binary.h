@@ -25,6 +25,7 @@ struct Binary {
   std::optional<std::string> runpath;
   std::map<std::string, Strings> versions_needed;  // by library; weak ones are left out
   Strings versions_defined;
+  bool wants_executable_stack = false;
 
   // PE alone.
   Strings delay_needed;  // loaded at the first call into them
@@ -50,6 +51,8 @@ class BinaryReader {
   virtual const Binary& file() const = 0;
   // The symbols that the file must get from `library`.
   virtual Strings imports_from(std::string_view library) const = 0;
+  // The symbols with one of these starts that it must get, but not from any library by name.
+  virtual Strings open_imports(const Strings& /*starts*/) const { return {}; }
   virtual bool exports(std::string_view symbol) const = 0;
   // The first bytes of an exported object or function.
   virtual std::optional<std::string> bytes_of(std::string_view symbol,

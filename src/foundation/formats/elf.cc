@@ -80,6 +80,7 @@ std::optional<BinaryProblem> ElfReader::read_segments(std::string_view header,
   const std::size_t table_size = little_endian<uint16_t>(header, 56) * kProgramHeaderSize;
   const std::string table = source_->read(little_endian<uint64_t>(header, 32), table_size);
   if (table.size() < table_size) return invalid(phrase("is cut short at {} bytes", file_size));
+  constexpr uint32_t kStackSegment = 0x6474e551;
   Segment dynamic_segment{};
   for (std::size_t entry = 0; entry < table_size; entry += kProgramHeaderSize) {
     const auto type = little_endian<uint32_t>(table, entry);
@@ -87,6 +88,8 @@ std::optional<BinaryProblem> ElfReader::read_segments(std::string_view header,
                           little_endian<uint64_t>(table, entry + 16),
                           little_endian<uint64_t>(table, entry + 32)};
     if (type == 2) dynamic_segment = segment;
+    if (type == kStackSegment)
+      file_.wants_executable_stack = (little_endian<uint32_t>(table, entry + 4) & 1U) != 0;
     if (type == 3) {
       const std::string text =
           source_->read(segment.offset, std::min<uint64_t>(segment.size, 4096));

@@ -19,6 +19,7 @@ class ElfReader final : public BinaryReader {
 
   // As their version records tell.
   Strings imports_from(std::string_view library) const override;
+  Strings open_imports(const Strings& starts) const override;
   bool exports(std::string_view symbol) const override;
   std::optional<std::string> bytes_of(std::string_view symbol, std::size_t length) const override;
 
@@ -46,6 +47,7 @@ class ElfReader final : public BinaryReader {
   bool any_with_hash_of(std::string_view symbol, const Test& holds) const;
   std::optional<std::uint64_t> address_if_named(std::uint64_t index, std::string_view name) const;
   std::uint64_t import_count() const;
+  std::optional<std::string> name_if_imported(std::uint64_t index) const;
 
   ByteSource* source_;
   Binary file_;

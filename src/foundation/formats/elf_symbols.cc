@@ -55,13 +55,29 @@ Strings ElfReader::imports_from(std::string_view library) const {
   }
   for (std::size_t index = 1; index < versions.size() / 2; ++index) {
     if (!has(wanted, little_endian<uint16_t>(versions, index * 2))) continue;
-    const std::string symbol = at(tag(kSymbolTable) + index * kSymbolSize, kSymbolSize);
-    const bool weak = little_endian<std::uint8_t>(symbol, 4) >> 4U == 2;
-    if (symbol.size() < kSymbolSize || weak || little_endian<uint16_t>(symbol, 6) != 0) continue;
-    if (auto name = string_at(little_endian<uint32_t>(symbol, 0)))
-      names.push_back(std::move(*name));
+    if (auto name = name_if_imported(index)) names.push_back(std::move(*name));
   }
   return names;
+}
+
+Strings ElfReader::open_imports(const Strings& starts) const {
+  Strings names;
+  for (uint64_t index = 1, count = import_count(); index < count; ++index) {
+    const std::string name = name_if_imported(index).value_or("");
+    if (std::ranges::any_of(starts,
+                            [&](const std::string& each) { return name.starts_with(each); }))
+      names.push_back(name);
+  }
+  return names;
+}
+
+// A weak symbol may stay unmet.
+std::optional<std::string> ElfReader::name_if_imported(uint64_t index) const {
+  const std::string symbol = at(tag(kSymbolTable) + index * kSymbolSize, kSymbolSize);
+  const bool weak = little_endian<std::uint8_t>(symbol, 4) >> 4U == 2;
+  if (symbol.size() < kSymbolSize || weak || little_endian<uint16_t>(symbol, 6) != 0)
+    return std::nullopt;
+  return string_at(little_endian<uint32_t>(symbol, 0));
 }
 
 std::optional<uint64_t> ElfReader::address_if_named(uint64_t index, std::string_view name) const {

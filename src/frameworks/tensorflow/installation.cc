@@ -191,7 +191,7 @@ std::optional<Needs> read_needs(const Machine& machine, const Python& python,
   const auto core = find_core(machine, copy.path);
   if (!core) return std::nullopt;
   const BuildFacts build = read_build(machine, *core);
-  Needs needs{.framework = &framework(), .version = build.version, .copy = copy};
+  Needs needs{.framework = &framework(), .version = build.version, .copy = copy, .core = *core};
   needs.packages = framework().packages_claiming(*copy.folder);
   needs.package = owning_package(needs.packages, build);
   if (needs.package) {
@@ -204,7 +204,10 @@ std::optional<Needs> read_needs(const Machine& machine, const Python& python,
   if (!machine.is_windows() && machine.exists(guard)) needs.native_modules.push_back(guard);
   needs.native_modules.push_back(pywrap_in(*core));
   needs.runtime_libraries = build.runtime_libraries;
-  needs.has_other_gpu_plugin = find_package(python, "tensorflow-directml-plugin").has_value();
+  needs.cpu_build_sign = "was built with is_cuda_build = False";
+  if (find_package(python, "tensorflow-directml-plugin"))
+    needs.other_gpu_support =
+        "The DirectML plugin is installed. It needs no CUDA, and gpuready does not judge it.";
   needs.hook_triggers = {"tensorflow.python", "tensorflow_core"};
   if (build.has_cuda != false) {
     needs.gpu_code = machine.gpu_code(

@@ -1,6 +1,7 @@
 // What the files of this folder share.
 #pragma once
 
+#include "analysis/diagnose/scene.h"
 #include "frameworks/tensorflow/tensorflow.h"
 
 namespace gpuready::tensorflow {

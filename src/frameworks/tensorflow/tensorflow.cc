@@ -1,3 +1,4 @@
+#include "analysis/diagnose/examination.h"
 #include "foundation/base/excerpting.h"
 #include "foundation/base/format.h"
 #include "frameworks/tensorflow/parts.h"
@@ -15,8 +16,8 @@ class TensorFlow final : public Framework {
     return read_needs(machine, python, copy);
   }
 
-  Findings check_own(const Scene& scene) const override {
-    const std::optional<Finding> keras = check_keras(scene);
+  Findings check_own(Examination& exam) const override {
+    const std::optional<Finding> keras = check_keras(exam.scene());
     return keras ? Findings{*keras} : Findings();
   }
 
@@ -96,13 +97,16 @@ class TensorFlow final : public Framework {
  private:
   Profile profile_ = {
       .title = "TensorFlow",
+      .name = "tensorflow",
       .module = "tensorflow",
       .short_name = "tf",
+      .is_default = true,
       .packages = {"tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-cpu-aws",
                    "tensorflow-rocm", "intel-tensorflow", "tensorflow-intel", "nvidia-tensorflow",
                    "tf-nightly", "tf-nightly-intel", "tf-nightly-gpu", "tf-nightly-cpu"},
       .gpu_packages = {"tensorflow", "tensorflow-gpu", "tf-nightly"},
       .conda_gpu_package = "tensorflow-gpu",
+      .own_libraries = {"tensorflow"},
       .family = {"tensorflow", "tf-nightly"},
       .megabytes = 600,
       .oldest_to_set_up = {1, 13},  // conda-forge lacks the CUDA 9.0 that the one before needs
@@ -114,6 +118,7 @@ class TensorFlow final : public Framework {
       .source_markers = {"core/BUILD", "tensorflow.bzl"},
       .listing_script = embedded::tensorflow_list_gpus_py(),
       .trials_script = embedded::tensorflow_trials_py(),
+      .own_trials = {{"xla"}},
       .unsilenced = {{"TF_CPP_MIN_LOG_LEVEL", "0"}},
       .verbose_log = {"TF_CPP_MAX_VLOG_LEVEL", "1"},
       .listing_one_liner = "import tensorflow as tf; tf.config.list_physical_devices()",

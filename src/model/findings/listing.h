@@ -16,6 +16,8 @@ struct Listed {
   std::optional<int> gpus_listed;
   std::string code;  // of the cause
   std::string summary;
+  std::string frameworks;       // their titles and versions
+  std::vector<Report> reports;  // on each
 };
 
 using Listing = std::vector<Listed>;

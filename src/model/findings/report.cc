@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include "foundation/base/lists.h"
 
 namespace gpuready {
 
@@ -11,6 +12,26 @@ std::string Report::doubt() const {
     if (!finding.doubt.empty()) doubts.push_back(finding.doubt);
   }
   return join(doubts, ", and ");
+}
+
+Report combined(std::vector<Report> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  Report all{.gpus_listed = parts.at(0).gpus_listed, .facts = parts.at(0).facts};
+  for (const Report& part : parts) {
+    all.headline += (all.headline.empty() ? "" : " ") + part.headline;
+    all.certain = all.certain && part.certain;
+    append(all.findings, part.findings);
+    for (const std::string& remark : part.remarks) add_once(all.remarks, remark);
+    append(all.details, part.details);
+  }
+  std::ranges::stable_sort(all.findings, {}, &Finding::severity);
+  all.parts = std::move(parts);
+  return all;
+}
+
+void Report::attribute_to(const std::string& name) {
+  framework = name;
+  for (Finding& finding : findings) finding.framework = name;
 }
 
 bool any_error(const Findings& findings) {

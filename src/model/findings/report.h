@@ -16,7 +16,10 @@ struct Finding {
   std::string remedy;  // lines; one that starts with two spaces is a command
   std::optional<Cure> cure;
   Version other_release;  // that would cure it, and that fix can put in this one's place
-  std::string doubt;      // why the first line may not promise: it follows "but"
+  // Why the first line may not promise: it follows "but". For an error, what it stops, where
+  // that is not the use of the GPU.
+  std::string doubt;
+  std::string framework;  // its name, where the finding is about an installed one
 };
 
 using Findings = std::vector<Finding>;
@@ -36,6 +39,10 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> facts;  // further JSON fields
   std::vector<DetailSection> details;                      // for --verbose
 
+  std::string framework;      // the name of the one that was judged
+  std::vector<Report> parts;  // the report on each, where there are several
+
+  void attribute_to(const std::string& name);
   bool has_error() const { return !findings.empty() && findings[0].severity == Severity::Error; }
   // Empty where no finding has one.
   std::string doubt() const;
@@ -43,6 +50,9 @@ struct Report {
     return has_error() ? Verdict::Problem : certain ? Verdict::Ok : Verdict::Unknown;
   }
 };
+
+// One report on several frameworks, with the worst of their verdicts and the first one's facts.
+Report combined(std::vector<Report> parts);
 
 bool any_error(const Findings& findings);
 

@@ -12,6 +12,8 @@ struct Trial {
   Status status = Status::Skipped;
   std::string detail;  // lines
   Strings properties;
+  std::string framework;
+  bool applies = true;  // if not, its being skipped leaves no doubt
 
   const char* status_name() const {
     return status == Status::Pass ? "pass" : status == Status::Fail ? "fail" : "skipped";

@@ -22,6 +22,10 @@ bool Framework::has_gpu_support(const WheelName& wheel) const {
   return wheel.package == package_for(wheel.version).name;
 }
 
+std::string Framework::spec_for(const std::string& version) const {
+  return (profile().is_default ? "" : module() + " ") + (version.empty() ? "" : version + " ");
+}
+
 bool Framework::is_of_family(const std::string& package) const {
   return std::ranges::any_of(profile().family,
                              [&](const std::string& start) { return package.starts_with(start); });
@@ -45,7 +49,7 @@ std::vector<Edition> Framework::published_editions(bool for_windows) const {
   std::vector<Edition> editions;
   for (const Release& release : releases()) {
     for (const std::string& patch : release.patches) {
-      editions.push_back(edition({release.version.major_number(), release.version.minor_number(),
+      append(editions, builds_of({release.version.major_number(), release.version.minor_number(),
                                   to_int(patch).value_or(0)},
                                  for_windows));
     }
@@ -63,6 +67,47 @@ Requirement Framework::gpu_requirement(const Version& release) const {
   requirement.range =
       VersionRange::parse(phrase("=={}.*", release.first(2).text())).value_or(VersionRange());
   return requirement;
+}
+
+std::vector<Requirement> Framework::build_requirements(const Version& build,
+                                                       const Strings& companions) const {
+  // "==" with no label would be content with any build that is there.
+  const auto pinned = [](const std::string& package, const Version& version) {
+    return Requirement{package, VersionRange::from(version.is_local() ? "==" : "===", version)};
+  };
+  std::vector<Requirement> requirements = {pinned(module(), build)};
+  for (const std::string& name : companions) {
+    const Version version = companion_version(name, build);
+    requirements.push_back(version.known() ? pinned(name, version) : Requirement{name});
+  }
+  return requirements;
+}
+
+bool Framework::is_installed(const Machine& machine, const Python& python) const {
+  const auto is_claimed = [&](const ImportFolder& each) {
+    return !packages_claiming(each).empty();
+  };
+  const auto is_real = [&](const ModuleCopy& copy) {
+    return read(machine, python, copy).has_value();
+  };
+  return std::ranges::any_of(python.import_path, is_claimed) ||
+         std::ranges::any_of(find_module(machine, python, module()), is_real);
+}
+
+const Framework* framework_named(const Frameworks& frameworks, std::string_view name) {
+  const auto* found =
+      first_where(frameworks, [&](const Framework* each) { return each->profile().name == name; });
+  return found == nullptr ? nullptr : *found;
+}
+
+FrameworkChoice choose_frameworks(const Machine& machine, const Python* python,
+                                  const Frameworks& meant) {
+  if (meant.size() == 1) return {meant};
+  Frameworks installed;
+  for (const Framework* each : meant) {
+    if (python != nullptr && each->is_installed(machine, *python)) installed.push_back(each);
+  }
+  return installed.empty() ? FrameworkChoice{{meant.front()}, meant} : FrameworkChoice{installed};
 }
 
 }  // namespace gpuready

@@ -8,19 +8,31 @@
 
 namespace gpuready {
 
-struct Scene;
+class Examination;
+
+// One of verify's checks that only this framework has. It follows framework-gpu.
+struct OwnTrial {
+  std::string name;
+  std::size_t fewest_gpus = 1;
+};
 
 // The facts that are the same for every release. One that does not apply stays empty.
 struct Profile {
-  std::string title;       // for sentences
-  std::string module;      // also its main package, and its name in the log signatures
-  std::string short_name;  // for the folders that remedies suggest
+  std::string title;        // for sentences
+  std::string name;         // for --framework, JSON and the log signatures
+  std::string module;       // also its main package
+  std::string short_name;   // for the folders that remedies suggest
+  bool is_default = false;  // it is meant where a SPEC names none
 
   Strings packages;               // each of which installs the module
   Strings gpu_packages;           // those that can be built with CUDA
   std::string conda_gpu_package;  // that makes conda take a CUDA build
+  std::string conda_package;      // where conda has another name for the main one
+  Strings companions;             // packages that are released along with it, for one build each
+  Strings own_libraries;          // parts of the names of its compiled files
   Strings family;                 // how the names of its packages and add-ons start
   int megabytes = 0;              // of its wheel
+  bool brings_cuda = false;       // its package holds or requires NVIDIA's libraries, with no extra
   Version oldest_to_set_up;
 
   std::string spec_examples;   // follows "For example: "
@@ -28,8 +40,10 @@ struct Profile {
   std::string older_releases;  // a sentence on those that the tables lack
   Strings source_markers;      // files in the module that only a source tree has
 
-  std::string_view listing_script;                  // prints the GPUs: see apply/import_trial.cc
-  std::string_view trials_script;                   // verify's: see verify/reply.h
+  std::string_view listing_script;   // prints the GPUs: see apply/import_trial.cc
+  bool counts_through_nvml = false;  // in that script
+  std::string_view trials_script;    // verify's: see verify/reply.h
+  std::vector<OwnTrial> own_trials;
   VariableChanges unsilenced;                       // under which it says why it fails
   std::pair<std::string, std::string> verbose_log;  // a variable and its value
   std::string listing_one_liner;                    // Python that a user can paste
@@ -50,7 +64,7 @@ class Framework {
   virtual std::optional<Needs> read(const Machine& machine, const Python& python,
                                     const ModuleCopy& copy) const = 0;
   // Faults that only this framework can have. The import is known to work.
-  virtual Findings check_own(const Scene& /*scene*/) const { return {}; }
+  virtual Findings check_own(Examination& /*exam*/) const { return {}; }
   // What a report keeps of one of the files that `read` looks into, by its name.
   virtual std::optional<std::string> excerpt(const std::string& /*name*/,
                                              const std::string& /*text*/) const {
@@ -68,6 +82,16 @@ class Framework {
   // The name and extra that bring GPU support to that version. The extra brings NVIDIA's wheels.
   virtual Requirement package_for(const Version& version) const = 0;
   virtual Edition edition(const Version& version, bool for_windows) const;
+  // Each build of that version, the one to prefer first. Those that only the makers' own index has
+  // carry a label in their version.
+  virtual std::vector<Edition> builds_of(const Version& version, bool for_windows) const {
+    return {edition(version, for_windows)};
+  }
+  // The version of a companion that goes with that one, with the same label. It may be unknown.
+  virtual Version companion_version(const std::string& /*package*/,
+                                    const Version& /*version*/) const {
+    return {};
+  }
   virtual bool has_gpu_support(const WheelName& wheel) const;
   // The last release that can use a GPU on native Windows. Unknown while all can.
   virtual Version last_release_for_windows() const { return {}; }
@@ -85,6 +109,8 @@ class Framework {
 
   const std::string& title() const { return profile().title; }
   const std::string& module() const { return profile().module; }
+  // What to type after setup or resolve for that version, which may be empty. It ends in a space.
+  std::string spec_for(const std::string& version) const;
   bool is_of_family(const std::string& package) const;
   // The packages in a folder that own, or once owned, the module there.
   std::vector<Package> packages_claiming(const ImportFolder& folder) const;
@@ -95,6 +121,25 @@ class Framework {
   bool serves_windows(const Version& version) const;
   // For any patch of that release.
   Requirement gpu_requirement(const Version& release) const;
+  // For that very build, and for the companions that go with it.
+  std::vector<Requirement> build_requirements(const Version& build,
+                                              const Strings& companions) const;
+  // A user's own file of its name does not count.
+  bool is_installed(const Machine& machine, const Python& python) const;
 };
+
+using Frameworks = std::vector<const Framework*>;
+
+// Null where none of them has that name.
+const Framework* framework_named(const Frameworks& frameworks, std::string_view name);
+
+struct FrameworkChoice {
+  Frameworks judged;  // never empty
+  Frameworks absent;  // all that were meant, where none is installed: the first then stands in
+};
+
+// Of several, those that are installed. One alone was asked for, and is judged in any case.
+FrameworkChoice choose_frameworks(const Machine& machine, const Python* python,
+                                  const Frameworks& meant);
 
 }  // namespace gpuready

@@ -7,6 +7,7 @@
 #include "model/framework/release.h"
 #include "model/python/import_path.h"
 #include "model/python/packages.h"
+#include "system/loader/process_image.h"
 
 namespace gpuready {
 
@@ -80,21 +81,32 @@ struct Needs {
   const Framework* framework = nullptr;
   Version version;
   ModuleCopy copy;
+  Path core;                       // the folder of its compiled files
   std::vector<Package> packages;   // that claim this copy; more than one is a conflict
   std::optional<Package> package;  // the one whose files are there
   bool installed_by_conda = false;
   bool official_wheel = false;
-  bool has_other_gpu_plugin = false;  // DirectML
+  std::string other_gpu_support;  // a sentence, where it reaches a GPU without CUDA
   Version built_for_python;
 
   std::optional<bool> gpu_build;
-  std::string gpu_package;  // the name under which this version has CUDA support
+  std::string cpu_build_sign;  // continues "the package ..."
+  std::string gpu_package;     // the name under which this version has CUDA support
   Strings cpu_instructions;
 
   Strings runtime_libraries;  // that the import asks for by name first
   Paths native_modules;       // loaded by the import, in order
-  Path caller;                // calls dlopen
-  Strings hook_triggers;      // modules imported just before any of them
+  // What the import does first, so that those find their libraries.
+  std::function<void(ProcessImage&)> prepare_import;
+  // Libraries whose symbols have no versions, and so are compared by name.
+  struct UnversionedUse {
+    Path user;
+    std::string soname;
+    std::string symbol_start;
+  };
+  std::vector<UnversionedUse> unversioned_uses;
+  Path caller;            // calls dlopen
+  Strings hook_triggers;  // modules imported just before any of them
   std::vector<NeededLibrary> libraries;
   std::vector<Requirement> gpu_wheels;  // NVIDIA's, as the package itself asks for them
   Version cuda;
@@ -102,6 +114,8 @@ struct Needs {
 
   GpuCode gpu_code;  // empty where it is not known
   int lowest_listed_capability = 0;
+  bool lists_through_runtime = false;  // CUDA's, which shows nothing on a driver too old for it
+  bool bundles_cuda = false;           // NVIDIA's libraries are among its own files
 
   CompilerNeeds compiler;
   std::vector<ImportedModule> imports;

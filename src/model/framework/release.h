@@ -15,7 +15,8 @@ struct XlaHabits {
   bool falls_back_on_driver = false;  // where ptxas refuses the GPU
   // It writes the PTX of its build's CUDA, and aborts on a GPU that this PTX has no name for.
   bool ptx_is_of_build = false;
-  int also_names = 0;  // one later capability, for which it makes an exception
+  int also_names = 0;      // one later capability, for which it makes an exception
+  bool is_absent = false;  // the framework has no XLA
 };
 
 struct Release {

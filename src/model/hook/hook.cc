@@ -27,10 +27,13 @@ bool is_current(const Machine& machine, const HookSettings& settings, const Need
 
 }  // namespace
 
-HookFiles::HookFiles(const Python& python)
-    : module(python.own_site / "_gpuready.py"),
-      pth(python.own_site / "gpuready.pth"),
-      bytecode_folder(python.own_site / "__pycache__") {}
+HookFiles::HookFiles(const Python& python, const Framework& framework) {
+  const std::string name =
+      framework.profile().is_default ? "gpuready" : "gpuready_" + framework.module();
+  module = python.own_site / phrase("_{}.py", name);
+  pth = python.own_site / (name + ".pth");
+  pth_text = phrase("import _{}\n", name);
+}
 
 HookSettings hook_for(const Machine& machine, const Needs& needs) {
   HookSettings settings{.made_for = needs.name(), .package = needs.copy.path};
@@ -90,13 +93,14 @@ Result<HookSettings> parse_hook_module(std::string_view text, const Path& site) 
   return settings;
 }
 
-bool is_hook_started(const Machine& machine, const Python& python) {
-  return has(pth_lines(machine.text(HookFiles(python).pth), python.version), trim(kHookPthText));
+bool is_hook_started(const Machine& machine, const Python& python, const HookFiles& files) {
+  return has(pth_lines(machine.text(files.pth), python.version), trim(files.pth_text));
 }
 
-HookState read_hook(const Machine& machine, const Python& python, const Needs* needs) {
+HookState read_hook(const Machine& machine, const Python& python, const Framework& framework,
+                    const Needs* needs) {
   using Kind = HookState::Kind;
-  const HookFiles files(python);
+  const HookFiles files(python, framework);
   if (!machine.exists(files.pth)) return {};
   const auto text = machine.read(files.module, 1U << 20U);
   const auto settings = text ? parse_hook_module(*text, python.own_site) : bad_input("is missing");
@@ -104,7 +108,7 @@ HookState read_hook(const Machine& machine, const Python& python, const Needs* n
     return {
         Kind::Damaged, {}, phrase("{} {}", machine.show(files.module), settings.error().message)};
   }
-  if (!is_hook_started(machine, python)) {
+  if (!is_hook_started(machine, python, files)) {
     return {Kind::Damaged, *settings, machine.show(files.pth) + " no longer starts it"};
   }
   if (needs == nullptr || !is_current(machine, *settings, *needs)) {

@@ -31,12 +31,11 @@ struct HookSettings {
 struct HookFiles {
   Path module;
   Path pth;
-  Path bytecode_folder;
+  std::string pth_text;
 
-  explicit HookFiles(const Python& python);
+  // Each framework has a pair of its own.
+  HookFiles(const Python& python, const Framework& framework);
 };
-
-inline constexpr std::string_view kHookPthText = "import _gpuready\n";
 
 // Settings that tie a hook to this copy of the framework, and do nothing yet.
 HookSettings hook_for(const Machine& machine, const Needs& needs);
@@ -56,9 +55,10 @@ struct HookState {
   HookSettings effect() const { return kind == Kind::Active ? settings : HookSettings(); }
 };
 
-// `needs` is null where no framework would be imported.
-bool is_hook_started(const Machine& machine, const Python& python);
-HookState read_hook(const Machine& machine, const Python& python, const Needs* needs);
+bool is_hook_started(const Machine& machine, const Python& python, const HookFiles& files);
+// `needs` is null where that framework would not be imported.
+HookState read_hook(const Machine& machine, const Python& python, const Framework& framework,
+                    const Needs* needs);
 
 namespace embedded {
 std::string_view hook_py();

@@ -74,7 +74,7 @@ std::string suffix_in_toolkit(const std::string& stem, const Version& cuda) {
 std::string CudaLibrary::wheel_for(const Version& cuda) const {
   if (cuda < Version{11, 1}) return {};
   // From CUDA 13 only the libraries that have releases of their own keep the suffix.
-  const bool suffixed = cuda < Version{13} || stem == "cudnn" || stem == "nccl";
+  const bool suffixed = cuda < Version{13} || keeps_suffix;
   return suffixed ? phrase("{}-cu{}", wheel, cuda.major_number()) : wheel;
 }
 
@@ -82,8 +82,8 @@ const std::vector<CudaLibrary>& cuda_libraries() {
   static const std::vector<CudaLibrary> libraries = [] {
     std::vector<CudaLibrary> all;
     for (const Row& row : tables()["library"]) {
-      all.push_back(
-          {row.text("stem"), row.text("title"), row.text("wheel"), row.number("megabytes")});
+      all.push_back({row.text("stem"), row.text("title"), row.text("wheel"),
+                     row.number("megabytes"), row.flag("keeps_suffix")});
     }
     return all;
   }();

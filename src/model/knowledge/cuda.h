@@ -41,6 +41,7 @@ struct CudaLibrary {
   std::string title;
   std::string wheel;
   int megabytes = 0;
+  bool keeps_suffix = false;
 
   // Empty before CUDA 11.1, whose libraries NVIDIA has not put on PyPI.
   std::string wheel_for(const Version& cuda) const;

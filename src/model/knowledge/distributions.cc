@@ -27,7 +27,8 @@ Distribution distribution_for(const Strings& ids, const std::string& version_id)
               row.text("legacy_note"),
               only_branch,
               row.text("list_driver_packages"),
-              row.text("rebuild_initramfs")};
+              row.text("rebuild_initramfs"),
+              row.text("python_headers")};
     }
   }
   return {};

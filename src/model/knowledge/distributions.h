@@ -20,6 +20,7 @@ struct Distribution {
   Version only_branch;
   std::string list_driver_packages;
   std::string rebuild_initramfs;
+  std::string python_headers;
 };
 
 // `ids` are os-release's ID, then its ID_LIKE.

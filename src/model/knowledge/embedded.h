@@ -11,6 +11,7 @@ std::string_view common_log_text_txt();
 std::string_view cuda_toml();
 std::string_view distributions_toml();
 std::string_view gpus_toml();
+std::string_view packages_toml();
 std::string_view public_words_txt();
 std::string_view signatures_build_toml();
 std::string_view signatures_context_toml();

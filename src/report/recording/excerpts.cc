@@ -37,15 +37,8 @@ std::optional<std::string> of_package_file(const std::string& name, const std::s
     return line_by_line(lines_starting(text, {"requires-dist:"}),
                         [](std::string_view line) { return before(line, "@"); });
   }
-  if (name == "RECORD") {
-    return line_by_line(lines_starting(text, {"nvidia/"}), [](std::string_view line) {
-      const Strings fields = split(line, ",");
-      const bool is_code = contains(line, ".so") || contains(line, "/bin/");
-      return is_code ? fields.front() + ",," + fields.back() : "";
-    });
-  }
   if (name.ends_with(".h")) return lines_starting(text, {"#define"});
-  if (name == "_gpuready.py") {
+  if (name.starts_with("_gpuready") && name.ends_with(".py")) {
     const std::size_t begin = std::min(text.find("# begin settings"), text.size());
     return std::string(before(text.substr(begin), "\n\"\"\""));
   }
@@ -54,8 +47,9 @@ std::optional<std::string> of_package_file(const std::string& name, const std::s
   const char* mark = text.starts_with(kMark) ? kMark : "";
   return mark + line_by_line(text, [](std::string_view line) {
            const bool is_code = line.starts_with("import ") || line.starts_with("import\t");
-           return line.starts_with('#') || (is_code && trim(line) != "import _gpuready") ? ""
-                                                                                         : line;
+           return line.starts_with('#') || (is_code && !line.starts_with("import _gpuready"))
+                      ? ""
+                      : line;
          });
 }
 
@@ -70,8 +64,8 @@ bool is_technical(const Path& folder, const std::string& name) {
 
 }  // namespace
 
-Excerpts::Excerpts(const Answers& asked, PathFlavour flavour, const Framework& framework)
-    : framework_(framework), flavour_(flavour) {
+Excerpts::Excerpts(const Answers& asked, PathFlavour flavour, const Frameworks& frameworks)
+    : frameworks_(frameworks), flavour_(flavour) {
   for (const auto& [question, answer] : asked) {
     const std::string& kind = question.front();
     if (answer.empty()) continue;
@@ -106,10 +100,25 @@ std::string Excerpts::of_start_up_file(const std::string& text) const {
   return kept.substr(0, kept.find_last_not_of('\n') + 1);
 }
 
+// NVIDIA's code with its sizes, and the libraries that doctor went on to look at.
+std::string Excerpts::of_record(const Path& site, const std::string& text) const {
+  return line_by_line(text, [&](std::string_view line) -> std::string {
+    const Strings fields = split(line, ",");
+    const std::string& file = fields.front();
+    if (line.starts_with("nvidia/"))
+      return contains(line, ".so") || contains(line, "/bin/") ? file + ",," + fields.back() : "";
+    const bool is_library = file.ends_with(".so") || file.ends_with(".pyd");
+    return is_library && present_.contains((site / file).text()) ? file : "";
+  });
+}
+
 std::string Excerpts::of_file(const Path& file, const std::string& text) const {
   const std::string name = file.name();
   const std::string path = file.with_slashes();
-  if (auto kept = framework_.excerpt(name, text)) return *kept;
+  for (const Framework* framework : frameworks_) {
+    if (auto kept = framework->excerpt(name, text)) return *kept;
+  }
+  if (name == "RECORD") return of_record(file.parent().parent(), text);
   if (auto kept = of_package_file(name, text)) return *kept;
   if (path == "/proc/driver/nvidia/version")
     return Version::find_in(before(text, "\n")).value_or(Version()).text() + "\n" +

@@ -14,16 +14,17 @@ using Answers = std::map<Question, Json>;
 class Excerpts {
  public:
   // `asked` is all that one whole diagnosis asked.
-  Excerpts(const Answers& asked, PathFlavour flavour, const Framework& framework);
+  Excerpts(const Answers& asked, PathFlavour flavour, const Frameworks& frameworks);
 
   Json of(const Question& question, Json answer) const;
 
  private:
   std::string of_file(const Path& file, const std::string& text) const;
+  std::string of_record(const Path& site, const std::string& text) const;
   std::string of_start_up_file(const std::string& text) const;
   bool matters(const Path& folder, const std::string& name) const;
 
-  const Framework& framework_;
+  const Frameworks& frameworks_;
   PathFlavour flavour_;
   Variables variables_;            // those that were asked for, and are set
   std::set<std::string> present_;  // each path that was found, and the folders above it

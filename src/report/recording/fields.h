@@ -56,6 +56,7 @@ void each_field(Binary& it, Visit visit) {
   visit("runpath", it.runpath);
   visit("versions_needed", it.versions_needed);
   visit("versions_defined", it.versions_defined);
+  visit("executable_stack", it.wants_executable_stack);
   visit("delay_needed", it.delay_needed);
   visit("linker", it.linker);
   visit("file_version", it.file_version);

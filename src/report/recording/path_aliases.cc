@@ -99,7 +99,8 @@ std::string PathAliases::alias_of(std::string_view part) {
     records_[alias] = part;
     return alias;
   }
-  for (const std::string_view kind : {".conf", ".dll", ".exe", ".pth", ".py", ".whl"}) {
+  for (const std::string_view kind :
+       {".conf", ".dll", ".exe", ".pth", ".py", ".pyd", ".so", ".whl"}) {
     if (ending == kind) return numbered(stem) + std::string(ending);
   }
   return numbered(part);

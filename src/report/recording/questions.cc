@@ -47,6 +47,12 @@ class AnsweringMachine final : public Machine {
                                           const Path& provider) const override {
     return ask<std::optional<std::string>>({"unmet_import", user.text(), name, provider.text()});
   }
+  std::optional<std::string> unmet_symbol(const Path& user, const Strings& starts,
+                                          const Paths& providers) const override {
+    Question question = {"unmet_symbol", user.text(), join(starts, " ")};
+    for (const Path& provider : providers) question.push_back(provider.text());
+    return ask<std::optional<std::string>>(question);
+  }
   std::optional<std::string> symbol_bytes(const Path& library, const std::string& symbol,
                                           std::size_t length) const override {
     return ask<std::optional<std::string>>(
@@ -80,8 +86,12 @@ class AnsweringMachine final : public Machine {
     return ask_for_result<PythonAnswer>({"ask_python", interpreter.text()});
   }
 
+  std::optional<std::uint64_t> free_bytes(const Path& folder) const override {
+    return ask<std::optional<std::uint64_t>>({"free_bytes", folder.text()});
+  }
+
   // Only the commands that change something ask these.
-  std::optional<std::uint64_t> free_bytes(const Path& /*folder*/) const override { return {}; }
+
   std::string read_end(const Path& /*path*/, std::size_t /*limit*/) const override { return {}; }
   WslAnswer ask_wsl() const override { return {}; }
 
@@ -130,6 +140,12 @@ Json answer_of(const Machine& machine, const Question& question) {
     return binary ? packed(**binary) : packed(binary.error());
   }
   if (kind == "unmet_import") return packed(machine.unmet_import(path(1), question.at(2), path(3)));
+  if (kind == "unmet_symbol") {
+    Paths providers;
+    for (std::size_t index = 3; index < question.size(); ++index) providers.push_back(path(index));
+    return packed(machine.unmet_symbol(path(1), words(question.at(2)), providers));
+  }
+  if (kind == "free_bytes") return packed(machine.free_bytes(path(1)));
   if (kind == "symbol_bytes") return packed(machine.symbol_bytes(path(1), question.at(2), size()));
   if (kind == "constant_after") return packed(machine.constant_after(path(1), question.at(2)));
   if (kind == "kernel_sets") return packed(machine.gpu_code(path(1)));

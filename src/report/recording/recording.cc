@@ -19,11 +19,12 @@ void each_field(Inquiry& it, Visit visit) {
   visit("target", it.target);
   visit("ignored", it.ignored);
   visit("remarks", it.remarks);
+  visit("framework", it.framework);
 }
 
 namespace {
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 // Asks each question once, and keeps the answer.
 Answerer keeping(Answers& kept, Answerer source) {
@@ -42,7 +43,7 @@ Strings outline_of(const Report& report) {
 
 // Symbols' names and bytes are a library's, and look like tokens.
 bool is_of_compiled_code(const Question& question) {
-  return question[0] == "unmet_import" || question[0] == "symbol_bytes" ||
+  return question[0].starts_with("unmet_") || question[0] == "symbol_bytes" ||
          question[0] == "kernel_sets";
 }
 
@@ -62,9 +63,11 @@ Aliases aliases_for(Aliases::Reach reach, const Machine& machine, const Answers&
 
 bool is_path(const std::string& text) { return text.find_first_of("/\\") != std::string::npos; }
 
-PathAliases path_aliases_for(const Machine& machine, const Framework& framework,
+PathAliases path_aliases_for(const Machine& machine, const Frameworks& frameworks,
                              const Answers& asked, Aliases& names) {
-  PathAliases paths(PublicNames(framework.public_words()), machine.is_windows());
+  std::string public_words;
+  for (const Framework* each : frameworks) public_words += each->public_words() + "\n";
+  PathAliases paths(PublicNames(public_words), machine.is_windows());
   for (const auto& [question, answer] : asked) {
     for (const std::string& word : question) {
       if (is_path(word)) paths.learn(names.hidden(word));
@@ -87,7 +90,7 @@ struct Redaction {
 };
 
 // The diagnosis is made again on the redacted machine, so that a replay asks just what it did.
-Redaction redact(const Answerer& plain, const Framework& framework, const Inquiry& inquiry,
+Redaction redact(const Answerer& plain, const Frameworks& frameworks, const Inquiry& inquiry,
                  const Excerpts& excerpts, Aliases& names, PathAliases& paths) {
   const auto hide = [&](const std::string& text) { return paths.hidden(names.hidden(text)); };
   const auto hide_name = [&](const std::string& name) {
@@ -102,7 +105,7 @@ Redaction redact(const Answerer& plain, const Framework& framework, const Inquir
     if (question[0] == "symbol_bytes" || question[0] == "kernel_sets") return answer;
     return question[0] == "list" ? with_texts(answer, hide_name) : with_texts(answer, hide);
   }));
-  redaction.report = answer_inquiry(*machine, framework, redaction.inquiry);
+  redaction.report = answer_inquiry(*machine, frameworks, redaction.inquiry);
   return redaction;
 }
 
@@ -145,6 +148,8 @@ Report report_in(const Json& json) {
                                  : Severity::Note,
          each.at("summary").get<std::string>(), each.at("subjects").get<Strings>(),
          each.at("evidence").get<Strings>(), each.at("remedy").get<std::string>()});
+    report.findings.back().framework =
+        each.value("framework", Json()).is_string() ? each.at("framework").get<std::string>() : "";
     stored::require(!report.findings.back().code.starts_with("noise-"));
   }
   return report;
@@ -152,26 +157,26 @@ Report report_in(const Json& json) {
 
 }  // namespace
 
-Result<Recorded> record(const Machine& machine, const Framework& framework, const Inquiry& wished,
+Result<Recorded> record(const Machine& machine, const Frameworks& frameworks, const Inquiry& wished,
                         const Identity& identity, const Variables& variables) {
   Inquiry inquiry = wished;
   inquiry.with_details = true;
   Answers asked;
   const Answerer plain =
       keeping(asked, [&](const Question& question) { return answer_of(machine, question); });
-  const auto truth = answer_inquiry(*machine_answering(plain), framework, inquiry);
+  const auto truth = answer_inquiry(*machine_answering(plain), frameworks, inquiry);
   if (!truth) return failure_of(truth);
-  const Excerpts excerpts(asked, machine.host().path_flavour, framework);
+  const Excerpts excerpts(asked, machine.host().path_flavour, frameworks);
 
   using Reach = Aliases::Reach;
   for (const Reach reach : {Reach::Anywhere, Reach::WholeNames, Reach::Homes}) {
     Aliases names = aliases_for(reach, machine, asked, excerpts);
     names.learn_identity(identity, variables);
-    PathAliases paths = path_aliases_for(machine, framework, asked, names);
+    PathAliases paths = path_aliases_for(machine, frameworks, asked, names);
     if (reach != Reach::Anywhere) paths.hide_only_in_paths();
-    Redaction redaction = redact(plain, framework, inquiry, excerpts, names, paths);
+    Redaction redaction = redact(plain, frameworks, inquiry, excerpts, names, paths);
     while (keep_own_names(redaction.answers, paths))
-      redaction = redact(plain, framework, inquiry, excerpts, names, paths);
+      redaction = redact(plain, frameworks, inquiry, excerpts, names, paths);
     if (!redaction.report || outline_of(*redaction.report) != outline_of(*truth)) continue;
     std::string json = as_json(*redaction.report, redaction.inquiry, redaction.answers);
     if (json.size() > kLargestReport) return step_failed("the report would be over 16 MiB");
@@ -182,8 +187,7 @@ Result<Recorded> record(const Machine& machine, const Framework& framework, cons
       "Share the output of `gpuready doctor --verbose` instead, once you have read it.");
 }
 
-Result<Report> replay(std::string_view bytes, const Framework& framework, const Strings& ignored,
-                      bool with_details) {
+Result<Report> replay(std::string_view bytes, const Frameworks& frameworks, const Inquiry& wished) {
   if (bytes.size() > kLargestReport) return bad_input("is over 16 MiB, which none is");
   const Result<std::string> unicode = decoded(bytes);
   if (!unicode) return failure_of(unicode);
@@ -196,8 +200,11 @@ Result<Report> replay(std::string_view bytes, const Framework& framework, const 
       answers[pair.at(0).get<Question>()] = pair.at(1);
     stored::require(answers.contains({"host"}));
     auto inquiry = unpacked<Inquiry>(with_texts(json.at("inquiry"), unescaped), {});
-    append(inquiry.ignored, ignored);
-    inquiry.with_details = with_details;
+    // Format 1 is from when there was one framework.
+    if (json.at("format") == 1) inquiry.framework = frameworks.front()->profile().name;
+    if (!wished.framework.empty()) inquiry.framework = wished.framework;
+    append(inquiry.ignored, wished.ignored);
+    inquiry.with_details = wished.with_details;
 
     bool is_complete = true;
     const auto answered = answer_inquiry(*machine_answering([&](const Question& question) {
@@ -205,7 +212,7 @@ Result<Report> replay(std::string_view bytes, const Framework& framework, const 
       is_complete = is_complete && found != answers.end();
       return is_complete ? found->second : Json();
     }),
-                                         framework, inquiry);
+                                         frameworks, inquiry);
     // To take an answer that is not there for a "no" would raise false alarms.
     report = is_complete ? answered.value() : report_in(json);
     report.remarks.emplace_back(

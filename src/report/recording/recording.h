@@ -14,11 +14,11 @@ struct Recorded {
 };
 
 // `variables` are all that the Python would have, among which secrets are looked for.
-Result<Recorded> record(const Machine& machine, const Framework& framework, const Inquiry& wished,
+Result<Recorded> record(const Machine& machine, const Frameworks& frameworks, const Inquiry& wished,
                         const Identity& identity, const Variables& variables);
 
-// It touches nothing but `bytes`. The error continues "the report ...".
-Result<Report> replay(std::string_view bytes, const Framework& framework, const Strings& ignored,
-                      bool with_details);
+// It touches nothing but `bytes`. Of `wished` it heeds the options that need no machine.
+// The error continues "the report ...".
+Result<Report> replay(std::string_view bytes, const Frameworks& frameworks, const Inquiry& wished);
 
 }  // namespace gpuready::recording

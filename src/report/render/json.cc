@@ -2,6 +2,7 @@
 #include "foundation/base/quoting.h"
 
 #include <nlohmann/json.hpp>
+#include "foundation/base/lists.h"
 
 namespace gpuready {
 namespace {
@@ -16,6 +17,27 @@ const char* name_of(Verdict verdict) {
   return verdict == Verdict::Ok ? "ok" : verdict == Verdict::Problem ? "problem" : "unknown";
 }
 
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json frameworks_json(const std::vector<Report>& reports) {
+  Json list = Json::array();
+  for (const Report& report : reports) {
+    if (report.framework.empty()) continue;
+    const auto fact = [&](const char* name) {
+      const auto* found =
+          first_where(report.facts, [&](const auto& each) { return each.first == name; });
+      return found == nullptr ? Json() : Json(found->second);
+    };
+    list.push_back({{"name", report.framework},
+                    {"version", fact("framework_version")},
+                    {"path", fact("framework_path")},
+                    {"verdict", name_of(report.verdict())},
+                    {"gpus_listed", report.gpus_listed ? Json(*report.gpus_listed) : Json()},
+                    {"summary", report.headline}});
+  }
+  return list;
+}
+
 void add_report(const Report& report, Json& json) {
   json["verdict"] = name_of(report.verdict());
   json["gpus_listed"] = report.gpus_listed ? Json(*report.gpus_listed) : Json();
@@ -27,8 +49,10 @@ void add_report(const Report& report, Json& json) {
                                 {"summary", finding.summary},
                                 {"subjects", finding.subjects},
                                 {"evidence", finding.evidence},
-                                {"remedy", finding.remedy}});
+                                {"remedy", finding.remedy},
+                                {"framework", or_null(finding.framework)}});
   }
+  json["frameworks"] = frameworks_json(report.parts.empty() ? std::vector{report} : report.parts);
   json["remarks"] = report.remarks;
   for (const auto& [name, value] : report.facts) json[name] = value;
   for (const DetailSection& section : report.details)
@@ -36,7 +60,6 @@ void add_report(const Report& report, Json& json) {
 }
 
 Json listing_json(const Listing& listing) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
   Json list = Json::array();
   for (const Listed& each : listing) {
     list.push_back({{"kind", each.kind},
@@ -48,7 +71,8 @@ Json listing_json(const Listing& listing) {
                     {"verdict", name_of(each.verdict)},
                     {"gpus_listed", each.gpus_listed ? Json(*each.gpus_listed) : Json()},
                     {"code", or_null(each.code)},
-                    {"summary", each.summary}});
+                    {"summary", each.summary},
+                    {"frameworks", frameworks_json(each.reports)}});
   }
   return list;
 }
@@ -95,7 +119,8 @@ std::string output_as_json(const Output& output) {
     json["checks"].push_back({{"name", check.name},
                               {"status", check.status_name()},
                               {"detail", check.detail},
-                              {"properties", check.properties}});
+                              {"properties", check.properties},
+                              {"framework", check.framework}});
   }
   if (!output.requirements.empty()) json["requirements"] = output.requirements;
   if (output.steps || !output.notes.empty()) json["notes"] = output.notes;

@@ -17,6 +17,7 @@ std::string fenced(std::string_view text) {
 std::string report_as_markdown(const Report& report, const std::string& made_by) {
   Report brief = report;
   brief.details.clear();
+  for (Report& part : brief.parts) part.details.clear();
   return phrase("### {}\n\n{}\n<details><summary>Details</summary>\n\n{}\n</details>\n", made_by,
                 fenced(report_as_text(brief, {})),
                 fenced(report_as_text({.details = report.details}, {})));

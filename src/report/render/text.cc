@@ -1,6 +1,7 @@
 #include "report/render/text.h"
 
 #include "foundation/base/format.h"
+#include "foundation/base/lists.h"
 #include "foundation/base/quoting.h"
 
 namespace gpuready {
@@ -70,6 +71,30 @@ std::string finding_as_text(const Finding& finding, bool is_cause, bool in_full,
   return text;
 }
 
+// What holds for several frameworks, such as a fault of the driver, is spelled out once.
+std::string parts_as_text(std::vector<Report> parts, const TextStyle& style) {
+  Strings texts;
+  Findings shown;
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    for (Finding& finding : part->findings) {
+      const auto is_same = [&](const Finding& each) {
+        return each.summary == finding.summary && each.remedy == finding.remedy;
+      };
+      if (std::ranges::none_of(shown, is_same)) {
+        shown.push_back(finding);
+      } else {
+        finding.evidence.clear();
+        finding.remedy = "The same as above.";
+      }
+    }
+    if (part + 1 != parts.end())
+      std::erase_if(part->remarks,
+                    [&](const std::string& each) { return has(parts.back().remarks, each); });
+    texts.push_back(report_as_text(*part, style));
+  }
+  return join(texts, "\n");
+}
+
 }  // namespace
 
 std::string paragraph_as_text(std::string_view text) {
@@ -77,6 +102,7 @@ std::string paragraph_as_text(std::string_view text) {
 }
 
 std::string report_as_text(const Report& report, const TextStyle& style) {
+  if (!report.parts.empty()) return parts_as_text(report.parts, style);
   const Verdict verdict = report.verdict();
   std::string text = painted(printable(report.headline),
                              verdict == Verdict::Ok        ? kGreen
@@ -136,21 +162,23 @@ std::string history_as_text(const std::vector<Run>& runs) {
   return text;
 }
 
-std::string listing_as_text(const Listing& listing, const std::string& framework) {
+std::string listing_as_text(const Listing& listing) {
   if (listing.empty())
     return "No environment was found. Name the folder that holds yours: gpuready list DIR\n";
   constexpr std::size_t kWidestName = 44;
   std::size_t width = 0;
   for (const Listed& each : listing)
     width = std::clamp(printable(each.name).size(), width, kWidestName);
+  std::size_t names_width = std::string_view("Framework").size();
+  for (const Listed& each : listing) names_width = std::max(names_width, each.frameworks.size());
   const auto row = [&](const Strings& cells) {
-    return phrase("{:8}{:{}}  {:8}{:12}{}\n", cells[0], printable(cells[1]), width,
-                  printable(cells[2]), printable(cells[3]), printable(cells[4]));
+    return phrase("{:8}{:{}}  {:8}{:{}}  {}\n", cells[0], printable(cells[1]), width,
+                  printable(cells[2]), printable(cells[3]), names_width, printable(cells[4]));
   };
-  std::string text = row({"Kind", "Name", "Python", framework, "Verdict"});
+  std::string text = row({"Kind", "Name", "Python", "Framework", "Verdict"});
   for (const Listed& each : listing) {
     text += row({each.kind, each.name, each.python_version,
-                 each.framework_version.empty() ? "-" : each.framework_version, each.summary});
+                 each.frameworks.empty() ? "-" : each.frameworks, each.summary});
   }
   return text + "\nFor a cause and its remedy: gpuready doctor --python NAME, or --kernel NAME\n";
 }

@@ -18,7 +18,7 @@ std::string report_as_text(const Report& report, const TextStyle& style);
 std::string paragraph_as_text(std::string_view text);
 std::string steps_as_text(const Steps& steps, Shell shell = Shell::Posix);
 std::string history_as_text(const std::vector<Run>& runs);
-std::string listing_as_text(const Listing& listing, const std::string& framework);
+std::string listing_as_text(const Listing& listing);
 std::string check_name_as_text(const std::string& name);
 std::string check_outcome_as_text(const Trial& check, const TextStyle& style);
 std::string error_as_text(const Error& error, const TextStyle& style);

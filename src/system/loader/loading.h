@@ -46,7 +46,7 @@ struct RejectedFile {
 };
 
 struct LoadFailure {
-  enum class Kind { NotFound, Unusable, VersionMissing, SymbolMissing };
+  enum class Kind { NotFound, Unusable, VersionMissing, SymbolMissing, StackRefused };
 
   Kind kind = Kind::NotFound;
   std::string name;  // the library at fault: the one asked for, or one that it needs

@@ -153,6 +153,19 @@ void ProcessImage::check_symbols(const LoadedObject& user, const std::string& na
                         provider.rule});
 }
 
+// From glibc 2.41, dlopen no longer makes the stack executable.
+bool ProcessImage::refuses_executable_stack() const {
+  return machine_->host().glibc >= Version{2, 41} &&
+         !objects_[kProgram].binary->wants_executable_stack &&
+         !contains(machine_->value_of("GLIBC_TUNABLES"), "glibc.rtld.execstack=2");
+}
+
+Paths ProcessImage::files() const {
+  Paths paths;
+  for (const LoadedObject& object : objects_) paths.push_back(object.path);
+  return paths;
+}
+
 bool ProcessImage::is_windows_own(const LoadedObject& object) const {
   return is_part_of_windows(*machine_, object.path, *object.binary);
 }
@@ -177,6 +190,14 @@ ProcessImage::Opened ProcessImage::open(const std::string& name, std::size_t cal
   map_dependencies(first_new, opened.failures);
   for (std::size_t index = first_new; index < objects_.size(); ++index) {
     check_versions(objects_[index], opened.failures);
+    if (const LoadedObject& each = objects_[index];
+        each.binary->wants_executable_stack && refuses_executable_stack()) {
+      opened.failures.push_back({.kind = LoadFailure::Kind::StackRefused,
+                                 .name = each.path.name(),
+                                 .file = each.path,
+                                 .detail = "asks for an executable stack",
+                                 .rule = each.rule});
+    }
     if (machine_->is_windows()) check_dll_imports(objects_[index], opened.failures);
   }
   load_ = {.added_folders = load_.added_folders};

@@ -32,7 +32,9 @@ class ProcessImage {
   Opened open(const std::string& name, std::size_t caller, OnFailure on_failure = OnFailure::Unload,
               Load::Asker asker = Load::Asker::Library);
   // On Windows: puts these in front of PATH, and gives them to os.add_dll_directory.
-  void add_folders(Paths folders) { load_.added_folders = std::move(folders); }
+  void add_folders(const Paths& folders) {
+    load_.added_folders.insert(load_.added_folders.begin(), folders.begin(), folders.end());
+  }
   // Where that call would look for the file, were it not loaded already.
   SearchResult search(const std::string& name, std::size_t caller) const;
   std::vector<SearchPlace> places(std::size_t caller) const;
@@ -41,6 +43,7 @@ class ProcessImage {
   std::optional<std::size_t> loaded_file(const Path& path) const;
   const LoadedObject& operator[](std::size_t index) const { return objects_[index]; }
   std::size_t size() const { return objects_.size(); }
+  Paths files() const;
 
  private:
   std::vector<Requester> chain_from(std::size_t index) const;
@@ -52,6 +55,7 @@ class ProcessImage {
                      const LoadedObject& provider, std::vector<LoadFailure>& failures) const;
   void check_dll_imports(const LoadedObject& user, std::vector<LoadFailure>& failures) const;
   bool is_windows_own(const LoadedObject& object) const;
+  bool refuses_executable_stack() const;
 
   const Machine* machine_;
   std::shared_ptr<LibrarySearch> search_;

@@ -18,7 +18,7 @@ std::optional<std::string> LiveMachine::variable(const std::string& name) const 
 
 FileInfo LiveMachine::info(const Path& path) const {
   const auto [entry, added] = infos_.try_emplace(path.text());
-  if (added) entry->second = platform::file_info(path);
+  if (added) entry->second = files_.file_info(path);
   return entry->second;
 }
 
@@ -39,7 +39,7 @@ std::optional<std::string> LiveMachine::read(const Path& path, std::size_t limit
 }
 
 std::string LiveMachine::read_end(const Path& path, std::size_t limit) const {
-  const auto source = platform::open_bytes(path, info(path));
+  const auto source = files_.open_bytes(path, info(path));
   return source
              ? source->read(source->size() - std::min<std::uint64_t>(source->size(), limit), limit)
              : "";
@@ -51,7 +51,7 @@ const LiveMachine::OpenBinary& LiveMachine::open_binary(const Path& path) const 
       binaries_.try_emplace({file.volume, file.inode, is_windows() ? path.name() : ""});
   OpenBinary& open = entry->second;
   if (!added) return open;
-  open.source = platform::open_bytes(path, file);
+  open.source = files_.open_bytes(path, file);
   if (!open.source) {
     open.answer = tl::unexpected(BinaryProblem{BinaryProblem::Kind::Invalid, "cannot be read"});
   } else if (auto reader =
@@ -83,6 +83,21 @@ std::optional<std::string> LiveMachine::unmet_import(const Path& user, const std
   return std::nullopt;
 }
 
+std::optional<std::string> LiveMachine::unmet_symbol(const Path& user, const Strings& starts,
+                                                     const Paths& providers) const {
+  const OpenBinary& importer = open_binary(user);
+  if (!importer.reader) return std::nullopt;
+  Strings unmet = importer.reader->open_imports(starts);
+  importer.source->rest();
+  for (const Path& provider : providers) {
+    const OpenBinary& exporter = open_binary(provider);
+    if (!exporter.reader) continue;
+    std::erase_if(unmet, [&](const std::string& each) { return exporter.reader->exports(each); });
+    exporter.source->rest();
+  }
+  return unmet.empty() ? std::nullopt : std::optional(unmet.front());
+}
+
 std::optional<std::string> LiveMachine::symbol_bytes(const Path& library, const std::string& symbol,
                                                      std::size_t length) const {
   const auto& reader = open_binary(library).reader;
@@ -91,12 +106,12 @@ std::optional<std::string> LiveMachine::symbol_bytes(const Path& library, const 
 
 std::optional<std::string> LiveMachine::constant_after(const Path& program,
                                                        const std::string& marker) const {
-  const auto source = platform::open_bytes(program, info(program));
+  const auto source = files_.open_bytes(program, info(program));
   return source ? find_constant(*source, marker, 32) : std::nullopt;
 }
 
 GpuCode LiveMachine::gpu_code(const Path& library) const {
-  const auto source = platform::open_bytes(library, info(library));
+  const auto source = files_.open_bytes(library, info(library));
   return source ? read_gpu_code(*source) : GpuCode();
 }
 

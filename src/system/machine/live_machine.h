@@ -37,6 +37,8 @@ class LiveMachine : public Machine {
   BinaryAnswer binary(const Path& path) const override;
   std::optional<std::string> unmet_import(const Path& user, const std::string& name,
                                           const Path& provider) const override;
+  std::optional<std::string> unmet_symbol(const Path& user, const Strings& starts,
+                                          const Paths& providers) const override;
   std::optional<std::string> symbol_bytes(const Path& library, const std::string& symbol,
                                           std::size_t length) const override;
   std::optional<std::string> constant_after(const Path& program,
@@ -69,6 +71,7 @@ class LiveMachine : public Machine {
   VariableChanges variables_;
   Host host_;
   Path current_folder_;
+  mutable platform::SiteShortcut files_;
   mutable std::unordered_map<std::string, FileInfo> infos_;
   // By identity, and on Windows by name too.
   mutable std::map<std::tuple<std::uint64_t, std::uint64_t, std::string>, OpenBinary> binaries_;

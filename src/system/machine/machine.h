@@ -61,6 +61,9 @@ class Machine {
   // A symbol that `user` must get from the library called `name`, and that `provider` lacks.
   virtual std::optional<std::string> unmet_import(const Path& user, const std::string& name,
                                                   const Path& provider) const = 0;
+  // A symbol with one of these starts that `user` must get, and that no provider has. ELF alone.
+  virtual std::optional<std::string> unmet_symbol(const Path& user, const Strings& starts,
+                                                  const Paths& providers) const = 0;
   virtual std::optional<std::string> symbol_bytes(const Path& library, const std::string& symbol,
                                                   std::size_t length) const = 0;
   // The text that follows `marker` among a program's constants.

@@ -36,6 +36,10 @@ class Overlay : public Machine {
                                           const Path& provider) const override {
     return beneath_.unmet_import(user, name, provider);
   }
+  std::optional<std::string> unmet_symbol(const Path& user, const Strings& starts,
+                                          const Paths& providers) const override {
+    return beneath_.unmet_symbol(user, starts, providers);
+  }
   std::optional<std::string> symbol_bytes(const Path& library, const std::string& symbol,
                                           std::size_t length) const override {
     return beneath_.symbol_bytes(library, symbol, length);

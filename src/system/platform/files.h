@@ -43,5 +43,20 @@ std::unique_ptr<ByteSource> open_bytes(const Path& path, const FileInfo& info);
 // For a file or pipe that the user has named, which may block. Null on failure, with errno set.
 std::FILE* open_stream(const Path& path);
 
+// file_info and open_bytes for a reader that asks about hundreds of files in one site-packages. It
+// keeps that folder open, so that the system need not walk down to it each time.
+class SiteShortcut {
+ public:
+  SiteShortcut();
+  ~SiteShortcut();
+
+  FileInfo file_info(const Path& path);
+  std::unique_ptr<ByteSource> open_bytes(const Path& path, const FileInfo& info);
+
+ private:
+  struct Folder;
+  std::unique_ptr<Folder> folder_;
+};
+
 }  // namespace platform
 }  // namespace gpuready

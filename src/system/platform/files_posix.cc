@@ -16,8 +16,14 @@
 namespace gpuready::platform {
 namespace {
 
-Descriptor open_for_reading(const Path& path) {
-  return Descriptor(open(path.text().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
+// A name, and the open folder that it starts from.
+struct Place {
+  const char* name;
+  int folder = AT_FDCWD;
+};
+
+Descriptor open_for_reading(const Place& place) {
+  return Descriptor(openat(place.folder, place.name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
 }
 
 class PosixFile final : public PagedFile {
@@ -34,15 +40,13 @@ class PosixFile final : public PagedFile {
   Descriptor file_;
 };
 
-}  // namespace
-
-FileInfo file_info(const Path& path) {
+FileInfo info_at(const Place& place) {
   using Kind = FileInfo::Kind;
   struct stat status {};
-  if (lstat(path.text().c_str(), &status) != 0) {
+  if (fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
     return {errno == EACCES ? Kind::Forbidden : errno == ELOOP ? Kind::LinkLoop : Kind::Missing};
   }
-  if (S_ISLNK(status.st_mode) && stat(path.text().c_str(), &status) != 0) {
+  if (S_ISLNK(status.st_mode) && fstatat(place.folder, place.name, &status, 0) != 0) {
     return {errno == EACCES ? Kind::Forbidden : errno == ELOOP ? Kind::LinkLoop : Kind::BrokenLink};
   }
   const Kind kind = S_ISREG(status.st_mode)    ? Kind::File
@@ -57,6 +61,46 @@ FileInfo file_info(const Path& path) {
       status.st_gid,
       static_cast<std::uint64_t>(status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec)};
 }
+
+std::unique_ptr<ByteSource> bytes_at(const Place& place, const FileInfo& info) {
+  if (info.kind != FileInfo::Kind::File) return nullptr;
+  Descriptor file = open_for_reading(place);
+  if (!file) return nullptr;
+  return std::make_unique<PosixFile>(std::move(file), info.size);
+}
+
+}  // namespace
+
+struct SiteShortcut::Folder {
+  std::string path;  // with a slash at its end
+  Descriptor opened;
+
+  Place place_of(const std::string& file) {
+    constexpr std::string_view kEnd = "/site-packages/";
+    if (path.empty() || !file.starts_with(path)) {
+      const std::size_t start = file.find(kEnd);
+      if (start == std::string::npos) return {file.c_str()};
+      path = file.substr(0, start + kEnd.size());
+      opened = Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    }
+    const char* rest = file.c_str() + path.size();
+    return opened && *rest != 0 && *rest != '/' ? Place{rest, opened.get()} : Place{file.c_str()};
+  }
+};
+
+SiteShortcut::SiteShortcut() : folder_(std::make_unique<Folder>()) {}
+
+SiteShortcut::~SiteShortcut() = default;
+
+FileInfo SiteShortcut::file_info(const Path& path) {
+  return info_at(folder_->place_of(path.text()));
+}
+
+std::unique_ptr<ByteSource> SiteShortcut::open_bytes(const Path& path, const FileInfo& info) {
+  return bytes_at(folder_->place_of(path.text()), info);
+}
+
+FileInfo file_info(const Path& path) { return info_at({path.text().c_str()}); }
 
 bool may(Access access, const Path& path) {
   const int mode = access == Access::Read ? R_OK : access == Access::Write ? W_OK : X_OK;
@@ -99,7 +143,7 @@ Strings list_folder(const Path& folder) {
 std::optional<std::string> read_file(const Path& path, std::size_t limit) {
   const FileInfo info = file_info(path);
   if (info.kind != FileInfo::Kind::File) return std::nullopt;
-  const Descriptor file = open_for_reading(path);
+  const Descriptor file = open_for_reading({path.text().c_str()});
   if (!file) return std::nullopt;
   std::string bytes;
   // Files in /proc report no size, so read to the end.
@@ -116,10 +160,7 @@ std::optional<std::string> read_file(const Path& path, std::size_t limit) {
 }
 
 std::unique_ptr<ByteSource> open_bytes(const Path& path, const FileInfo& info) {
-  if (info.kind != FileInfo::Kind::File) return nullptr;
-  Descriptor file = open_for_reading(path);
-  if (!file) return nullptr;
-  return std::make_unique<PosixFile>(std::move(file), info.size);
+  return bytes_at({path.text().c_str()}, info);
 }
 
 std::FILE* open_stream(const Path& path) { return std::fopen(path.text().c_str(), "rbe"); }

@@ -141,6 +141,21 @@ std::unique_ptr<ByteSource> open_bytes(const Path& path, const FileInfo& info) {
   return std::make_unique<WindowsFile>(path, info.size);
 }
 
+// Here opening a file costs far more than the way to it.
+struct SiteShortcut::Folder {};
+
+SiteShortcut::SiteShortcut() = default;
+
+SiteShortcut::~SiteShortcut() = default;
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): they are not static on Linux
+FileInfo SiteShortcut::file_info(const Path& path) { return platform::file_info(path); }
+
+std::unique_ptr<ByteSource> SiteShortcut::open_bytes(const Path& path, const FileInfo& info) {
+  return platform::open_bytes(path, info);
+}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
 std::FILE* open_stream(const Path& path) {
   if (file_info(path).kind != Kind::Folder)
     return _wfsopen(long_form(path).c_str(), L"rb", _SH_DENYNO);

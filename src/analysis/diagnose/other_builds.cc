@@ -1,0 +1,85 @@
+#include "analysis/diagnose/other_builds.h"
+
+#include <utility>
+
+#include "analysis/diagnose/advice.h"
+#include "analysis/diagnose/package_cures.h"
+#include "analysis/diagnose/release_choice.h"
+#include "foundation/base/format.h"
+#include "model/knowledge/known_packages.h"
+
+namespace gpuready {
+namespace {
+
+// Only where the other release brings its libraries along.
+bool can_move_in_place(const Scene& scene, const Release& release) {
+  const Needs& needs = *scene.needs;
+  return needs.official_wheel && !scene.machine.is_windows() && needs.package &&
+         needs.package->name == needs.framework->module() &&
+         (scene.framework.profile().brings_cuda ||
+          !scene.framework.package_for(release.version).extra.empty()) &&
+         release.supports(scene.python->version) &&
+         !reason_not_to_change(scene.machine, *scene.python) &&
+         workable_cure(scene.machine, *scene.python, scene.framework, &needs,
+                       cure_by_changing_release(*scene.python, needs, release.version));
+}
+
+}  // namespace
+
+std::string command_for_new_environment(const Scene& scene, const Version& release) {
+  const std::string& target = scene.python->target;
+  return new_environment_command(scene.framework, release) +
+         (target.empty() ? "" : " --target " + scene.machine.word(target));
+}
+
+bool offer_other_build(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
+                       Finding& finding) {
+  const Needs& needs = *scene.needs;
+  if (!scene.framework.profile().brings_cuda || !needs.official_wheel ||
+      needs.version.is_prerelease() || scene.machine.host().architecture != "x86_64")
+    return false;
+  const auto build = best_build(scene.framework, needs.version.with_label(""),
+                                {gpu.capability,
+                                 answer.gpus.empty() ? Version() : answer.cuda,
+                                 {},
+                                 scene.machine.is_windows()});
+  if (!build || (needs.gpu_build == true && build->release.cuda == needs.cuda.first(2)))
+    return false;
+  const PackageCure cure = cure_by_changing_build(*scene.python, needs, *build);
+  const std::string index = build_index_of(scene.framework.module(), build->version);
+  offer(scene, finding, {.packages = cure},
+        phrase("installs the same version's build for CUDA {}{}", build->release.cuda.text(),
+               index.empty() ? "" : ", from " + index));
+  return true;
+}
+
+std::string other_release(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
+                          Finding& finding) {
+  const Version& installed = scene.needs->version;
+  ReleaseLimits limits{gpu.capability, answer.cuda, {}, scene.machine.is_windows()};
+  const Release* release = nearest_release(scene.framework, installed, limits);
+  if (release == nullptr && std::exchange(limits.on_windows, false))
+    release = nearest_release(scene.framework, installed, limits);
+  if (release == nullptr) return "";
+  const std::string name = release->version.text();
+  if (scene.machine.is_windows() && !scene.framework.serves_windows(release->version))
+    return phrase("{1} {0}, in WSL 2:\n  gpuready setup {0} --wsl", name, scene.title());
+  if (!can_move_in_place(scene, *release)) {
+    return phrase("{} {}, in a new environment:\n{}", scene.title(), name,
+                  command_for_new_environment(scene, release->version));
+  }
+  finding.other_release = release->version;
+  return phrase("{} {}. This puts it here, and undo takes it back:\n  {}", scene.title(), name,
+                own_command(*scene.python, "fix --change-release"));
+}
+
+void prescribe_gpu_build(const Scene& scene, const DriverAnswer& answer, Finding& finding) {
+  const Gpu gpu = answer.gpus.empty() ? Gpu() : answer.gpus.front();
+  if (offer_other_build(scene, answer, gpu, finding)) return;
+  finding.remedy =
+      scene.machine.host().architecture == "x86_64"
+          ? "Take an official build that suits this GPU:\n" + command_for_new_environment(scene, {})
+          : scene.framework.ways_without_a_wheel(gpu.capability);
+}
+
+}  // namespace gpuready

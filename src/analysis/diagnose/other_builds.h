@@ -1,0 +1,22 @@
+// Remedies that put another build or another release in the installed one's place.
+#pragma once
+
+#include "analysis/diagnose/scene.h"
+#include "model/findings/report.h"
+
+namespace gpuready {
+
+std::string command_for_new_environment(const Scene& scene, const Version& release);
+
+// Offers a build of the same version that runs on that GPU and driver. False where there is none.
+bool offer_other_build(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
+                       Finding& finding);
+
+// Words that follow "use", or nothing where no release would do.
+std::string other_release(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
+                          Finding& finding);
+
+// For a build that has no CUDA.
+void prescribe_gpu_build(const Scene& scene, const DriverAnswer& answer, Finding& finding);
+
+}  // namespace gpuready

@@ -1,0 +1,180 @@
+// The packages that nearly every program imports beside torch.
+#include "analysis/diagnose/advice.h"
+#include "analysis/diagnose/library_packages.h"
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "frameworks/pytorch/parts.h"
+
+namespace gpuready::pytorch {
+namespace {
+
+struct Mismatch {
+  std::string made_for;  // follows "was made for"
+  std::string evidence;
+  std::string effect;  // follows "so"; empty where the import fails
+};
+
+// "cu124" is CUDA 12.4.
+Version cuda_of_label(std::string_view label) {
+  const auto packed = consume(label, "cu") ? to_int(label) : std::nullopt;
+  return packed > 0 ? Version{*packed / 10, *packed % 10} : Version();
+}
+
+// How many numbers of CUDA's version the package compares at its import, as its error message
+// tells.
+std::size_t numbers_compared(const Machine& machine, const Path& folder) {
+  for (const char* file : {"extension.py", "_extension/utils.py", "_extension.py"}) {
+    const std::string source = machine.text(folder / file);
+    if (contains(source, "different CUDA major versions")) return 1;
+    if (contains(source, "different CUDA versions")) return 2;
+  }
+  return 0;
+}
+
+// Older torchvision imports without its operators, and fails when one is called.
+bool imports_without_compiled_code(const Machine& machine, const Package& package,
+                                   const Misfit& misfit) {
+  return package.name == "torchvision" &&
+         (!misfit.file.name().starts_with("_C") ||
+          !contains(machine.text(package.site() / "torchvision/_meta_registrations.py"),
+                    "\n@torch."));
+}
+
+std::optional<Mismatch> find_mismatch(const Examination& exam, const Package& package) {
+  const Scene& scene = exam.scene();
+  const Needs& needs = *scene.needs;
+  if (const auto misfit = find_misfit(exam, package)) {
+    return Mismatch{
+        is_dll(misfit->lacks) || misfit->lacks.starts_with("lib") ? "another build of PyTorch"
+                                                                  : "another PyTorch",
+        misfit->evidence(scene),
+        imports_without_compiled_code(scene.machine, package, *misfit) ? "its operators fail" : ""};
+  }
+  const Path folder = package.site() / package.name;
+  const std::string label =
+      Version::parse(
+          value_in_version_file(scene.machine.text(folder / "version.py"), "__version__"))
+          .value_or(Version())
+          .label();
+  if (const Version cuda = cuda_of_label(label); cuda.known() && needs.cuda.known()) {
+    const std::size_t count =
+        cuda == needs.cuda.first(2) ? 0 : numbers_compared(scene.machine, folder);
+    if (count != 0 && cuda.first(count) != needs.cuda.first(count)) {
+      return Mismatch{
+          "another CUDA",
+          phrase("It is for CUDA {}, and {} for CUDA {}. It compares the two as it starts.",
+                 cuda.text(), needs.name(), needs.cuda.text())};
+    }
+  }
+  if (label == "cpu" && needs.cuda.known())
+    return Mismatch{"the CPU alone", "Its version ends in +cpu.", "its operators fail on a GPU"};
+  // conda builds against other versions than METADATA names.
+  for (const Requirement& each : needs.installed_by_conda
+                                     ? std::vector<Requirement>()
+                                     : requirements_of(scene.machine, *scene.python, package)) {
+    const Version wanted = each.range.floor().value_or(needs.version);
+    if (each.name == "torch" && !each.range.allows(needs.version) &&
+        wanted.first(2) != needs.version.first(2)) {
+      return Mismatch{
+          "another PyTorch",
+          phrase("It asks for {}, and {} is installed.", each.text(), needs.version.text()),
+          "parts of it may fail"};
+    }
+  }
+  return std::nullopt;
+}
+
+void prescribe(const Scene& scene, const Package& package, Finding& finding) {
+  const Needs& needs = *scene.needs;
+  const Requirement suitable = framework().build_requirements(needs.version, {package.name}).back();
+  const auto version = suitable.range.floor();
+  if (!needs.official_wheel || !version) {
+    finding.remedy = phrase("Install the {} that goes with {}, from where you got PyTorch.",
+                            package.name, needs.name());
+    return;
+  }
+  // With its dependencies, the installer might move torch to suit it.
+  const PackageCure cure{.install = {suitable},
+                         .reinstall = suitable.range.allows(package.version),
+                         .with_dependencies = false};
+  offer(scene, finding, {.packages = cure},
+        phrase("installs {} {}", package.name, version->text()));
+}
+
+std::optional<Finding> check_numpy(const Scene& scene) {
+  const auto numpy = find_package(*scene.python, "numpy");
+  // The Windows wheels were built against NumPy 1 for longer.
+  const Version first_for_numpy_2 = scene.machine.is_windows() ? Version{2, 4, 1} : Version{2, 3};
+  if (!numpy || numpy->version < Version{2} || scene.needs->version.first(3) >= first_for_numpy_2)
+    return std::nullopt;
+  Finding finding{
+      .code = "package-conflict",
+      .summary = phrase("{} was built for NumPy 1, and NumPy {} is installed.", scene.needs->name(),
+                        numpy->version.text()),
+      .subjects = {"numpy"},
+      .evidence =
+          {"The import warns, and tensor.numpy() then fails with \"Numpy is not available\"."},
+      .doubt = "it cannot exchange data with NumPy"};
+  const PackageCure cure{.install = {{"numpy", VersionRange::from("<", {2})}}};
+  offer(scene, finding, {.packages = cure}, effect_of(cure));
+  return finding;
+}
+
+// From 2.1 every optimizer imports torch._dynamo, and that imports SymPy.
+std::optional<Finding> check_sympy(const Scene& scene) {
+  const Needs& needs = *scene.needs;
+  if (needs.version.first(2) < Version{2, 1} || !needs.package ||
+      find_package(*scene.python, "sympy") ||
+      !find_module(scene.machine, *scene.python, "sympy").empty())
+    return std::nullopt;
+  const std::vector<Requirement> stated =
+      requirements_of(scene.machine, *scene.python, *needs.package);
+  const Requirement* sympy =
+      first_where(stated, [](const Requirement& each) { return each.name == "sympy"; });
+  if (sympy == nullptr) return std::nullopt;
+  Finding finding{.code = "package-conflict",
+                  .summary = "SymPy is not installed, and PyTorch's optimizers need it.",
+                  .subjects = {"sympy"},
+                  .evidence = {phrase("{} asks for {}.", needs.name(), sympy->text())},
+                  .doubt = "no optimizer can be made"};
+  offer(scene, finding, cure_by_installing({*sympy}), "installs " + sympy->text());
+  return finding;
+}
+
+}  // namespace
+
+Findings check_companions(Examination& exam) {
+  const Scene& scene = exam.scene();
+  Findings findings;
+  for (const std::string& name : framework().profile().companions) {
+    const auto package = find_package(*scene.python, name);
+    // A change of build takes the companions along.
+    const auto mismatch =
+        package && scene.needs->gpu_build == true ? find_mismatch(exam, *package) : std::nullopt;
+    if (!mismatch) continue;
+    const bool is_fatal = mismatch->effect.empty();
+    Finding& finding = findings.emplace_back(Finding{
+        .code = "package-conflict",
+        .severity = is_fatal ? Severity::Error : Severity::Warning,
+        .summary = phrase("{} {} was made for {}, so {}.", name, package->version.text(),
+                          mismatch->made_for, is_fatal ? "its import fails" : mismatch->effect),
+        .subjects = {name, package->version.text()},
+        .evidence = {mismatch->evidence},
+        .doubt = phrase("{} {}", name, is_fatal ? "cannot be imported" : "does not match it")});
+    prescribe(scene, *package, finding);
+    exam.stops_programs = exam.stops_programs || is_fatal;
+  }
+  return findings;
+}
+
+Findings check_dependencies(Examination& exam) {
+  Findings findings;
+  if (auto numpy = check_numpy(exam.scene())) {
+    findings.push_back(std::move(*numpy));
+    exam.stops_programs = true;
+  }
+  if (auto sympy = check_sympy(exam.scene())) findings.push_back(std::move(*sympy));
+  return findings;
+}
+
+}  // namespace gpuready::pytorch

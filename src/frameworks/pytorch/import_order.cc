@@ -1,0 +1,84 @@
+// Follows what torch/__init__.py loads ahead of torch._C, since the first library of a name wins.
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "frameworks/pytorch/parts.h"
+#include "model/knowledge/table.h"
+
+namespace gpuready::pytorch {
+namespace {
+
+class WheelLoader {
+ public:
+  WheelLoader(const Machine& machine, const Python& python, int cuda_major)
+      : machine_(machine), python_(python), shared_folder_(phrase("nvidia/cu{}", cuda_major)) {}
+
+  // It ends at the first that fails, as an exception would end it.
+  void load(ProcessImage& image, const std::string& entries, bool skips_absent) const {
+    for (const std::string& entry : words(entries)) {
+      const auto file = find(std::string(before(entry, "/")), std::string(after(entry, "/")));
+      if (!file && skips_absent) continue;
+      if (!file || !image.open(file->text(), ProcessImage::kProgram).object) return;
+    }
+  }
+
+ private:
+  std::optional<Path> find(const std::string& wheel, const std::string& stem) const {
+    for (const ImportFolder& folder : python_.import_path) {
+      for (const std::string& inside : {"nvidia/" + wheel, shared_folder_, wheel}) {
+        const Path libraries = folder.path / inside / "lib";
+        if (!machine_.is_folder(libraries)) continue;
+        for (const std::string& name : machine_.list(libraries)) {
+          if (name.starts_with(phrase("lib{}.so.", stem)) && is_digit(name.back()))
+            return libraries / name;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  const Machine& machine_;
+  const Python& python_;
+  std::string shared_folder_;
+};
+
+void follow_on_linux(const Machine& machine, const Python& python, Needs& needs) {
+  static const Tables tables(embedded::pytorch_loading_toml());
+  const Path first = needs.core / "lib/libtorch_global_deps.so";
+  needs.native_modules.insert(needs.native_modules.begin(), first);
+  needs.prepare_import =
+      [first, row = tables.row_for("preloads", needs.version.first(3)),
+       wheels = WheelLoader(machine, python, needs.cuda.major_number())](ProcessImage& image) {
+        if (!image.open(first.text(), ProcessImage::kProgram).object)
+          return wheels.load(image, row.text("wheels"), false);
+        const auto is_runtime = [&](const Path& file) {
+          return contains(file.normal().text(), row.text("runtime_in") + "libcudart.so");
+        };
+        if (std::ranges::any_of(image.files(), is_runtime))
+          wheels.load(image, row.text(row.flag("all_afterwards") ? "wheels" : "afterwards"),
+                      row.flag("skips_absent"));
+      };
+}
+
+void follow_on_windows(const Machine& machine, const Python& python, Needs& needs) {
+  const Path own = needs.core / "lib";
+  Paths folders = {own, python.prefix / "Library/bin", python.program.parent() / "Library/bin",
+                   python.prefix / "bin"};
+  // The newest releases take NVIDIA's DLLs from its wheels.
+  const Path nvidia = needs.core.parent() / "nvidia";
+  for (const std::string& wheel : needs.gpu_wheels.empty() ? Strings() : machine.list(nvidia))
+    append(folders, {nvidia / wheel / "bin", nvidia / wheel / "bin/x86_64"});
+  needs.prepare_import = [folders](ProcessImage& image) { image.add_folders(folders); };
+  needs.runtime_libraries = {"vcruntime140.dll", "msvcp140.dll"};
+  // It loads every DLL of its own, whether or not anything needs it.
+  for (const std::string& name : needs.gpu_wheels.empty() ? machine.list(own) : Strings()) {
+    if (is_dll(name)) needs.native_modules.insert(needs.native_modules.end() - 1, own / name);
+  }
+}
+
+}  // namespace
+
+void follow_import(const Machine& machine, const Python& python, Needs& needs) {
+  (machine.is_windows() ? follow_on_windows : follow_on_linux)(machine, python, needs);
+}
+
+}  // namespace gpuready::pytorch

@@ -1,0 +1,170 @@
+// Reads an installed PyTorch into its Needs.
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "frameworks/pytorch/parts.h"
+#include "model/knowledge/known_packages.h"
+
+namespace gpuready::pytorch {
+namespace {
+
+using When = NeededLibrary::When;
+
+Path library_in(const Path& core, const std::string& name) {
+  return core / "lib" / (core.is_windows() ? name + ".dll" : phrase("lib{}.so", name));
+}
+
+// Of the names that a Python gives it, the one that is there.
+std::optional<Path> compiled_module_in(const Machine& machine, const Path& core) {
+  const Strings names = machine.list(core);
+  const auto* name = first_where(names, [&](const std::string& each) {
+    return each.starts_with("_C.") && each.ends_with(core.is_windows() ? ".pyd" : ".so") &&
+           machine.exists(core / each);
+  });
+  return name == nullptr ? std::nullopt : std::optional(core / *name);
+}
+
+// From 2.11 most of NVIDIA's wheels come as extras of cuda-toolkit.
+void add_wheels_of_toolkit(const Machine& machine, const Python& python, Requirement toolkit,
+                           Needs& needs) {
+  toolkit.extra = before(after(metadata_of(machine, needs.package.value()), "cuda-toolkit["), "]");
+  needs.gpu_wheels.push_back(toolkit);
+  const auto installed = find_package(python, toolkit.name);
+  if (!installed || !toolkit.range.allows(installed->version)) return;
+  const Strings extras = words(toolkit.extra, ", ");
+  for (const Requirement& each : requirements_in_metadata(metadata_of(machine, *installed))) {
+    const Strings marker = words(after(each.marker, "extra"), "= '\")");
+    if (!marker.empty() && has(extras, marker.front()))
+      needs.gpu_wheels.push_back({each.name, each.range});
+  }
+}
+
+void read_provenance(const Machine& machine, const Python& python, const Package& package,
+                     Needs& needs) {
+  needs.built_for_python = python_built_for(machine, package);
+  const std::string installer = installer_of(machine, package);
+  needs.installed_by_conda = installer == "conda";
+  const bool is_labelled_by_makers = !build_index_of(package.name, package.version).empty();
+  // A distribution's own package names no installer.
+  needs.official_wheel =
+      !needs.installed_by_conda && !installer.empty() &&
+      (package.version.is_local() ? is_labelled_by_makers : !package.version.is_prerelease());
+  std::optional<Requirement> toolkit;
+  for (const Requirement& each : requirements_of(machine, python, package)) {
+    if (each.name.starts_with("nvidia-")) needs.gpu_wheels.push_back({each.name, each.range});
+    if (each.name == "cuda-toolkit") toolkit = {each.name, each.range};
+  }
+  if (toolkit) add_wheels_of_toolkit(machine, python, *toolkit, needs);
+  needs.bundles_cuda = needs.official_wheel && needs.gpu_wheels.empty();
+}
+
+// The one that it was compiled against, which may be older than the one that it requires.
+Version cudnn_built_against(const Machine& machine, const Needs& needs) {
+  const std::string macros = machine.text(needs.core / "include/caffe2/core/macros.h");
+  if (const auto stated = Version::find_in(before(after(macros, "{\"CUDNN_VERSION\""), "\n")))
+    return *stated;
+  const Requirement* wheel = first_where(needs.gpu_wheels, [](const Requirement& each) {
+    return each.name.starts_with("nvidia-cudnn");
+  });
+  return wheel == nullptr ? Version() : wheel->range.floor().value_or(Version()).first(3);
+}
+
+void read_linked_libraries(const Machine& machine, const Path& user, Needs& needs) {
+  const BinaryAnswer binary = machine.binary(user);
+  for (const std::string& soname : binary ? (*binary)->needed : Strings()) {
+    if (cuda_library(soname) == nullptr || needs.loads(soname)) continue;
+    needs.libraries.push_back({soname});
+    const std::string stem = stem_of(soname);
+    if (stem == "nccl") needs.unversioned_uses.push_back({user, soname, stem});
+    if (stem != "cudnn") continue;
+    const int major = to_int(suffix_of(soname)).value_or(0);
+    if (needs.cudnn.major_number() != major) needs.cudnn = {major};
+    for (const std::string& part : cudnn_parts(major, user.flavour()))
+      needs.libraries.push_back({part, When::FirstUse, soname});
+  }
+}
+
+void read_gpu_needs(const Machine& machine, Needs& needs) {
+  needs.caller = library_in(needs.core, "torch_cuda");
+  needs.cudnn = cudnn_built_against(machine, needs);
+  needs.libraries = {{driver_soname(needs.core.flavour())}};
+  needs.lists_through_runtime = true;
+  Path kernels = needs.caller;
+  read_linked_libraries(machine, needs.caller, needs);
+  // Up to 1.13 it is split in three.
+  for (const char* half : {"torch_cuda_cpp", "torch_cuda_cu"}) {
+    if (!machine.exists(library_in(needs.core, half))) continue;
+    kernels = library_in(needs.core, half);
+    read_linked_libraries(machine, kernels, needs);
+  }
+  needs.gpu_code = machine.gpu_code(kernels);
+  // Any further set is that of a library of NVIDIA's that is linked in.
+  if (needs.gpu_code.size() > 1) needs.gpu_code.resize(1);
+}
+
+void read_build(const Machine& machine, const std::string& version_file, Needs& needs) {
+  needs.cuda = Version::parse(value_in_version_file(version_file, "cuda")).value_or(Version());
+  if (needs.version.known() && !version_file.empty()) needs.gpu_build = needs.cuda.known();
+  needs.cpu_build_sign = "was built without CUDA: its torch.version.cuda is None";
+  if (!value_in_version_file(version_file, "hip").empty()) {
+    needs.cpu_build_sign = "was built for AMD's GPUs, with ROCm";
+    if (machine.exists(machine.path("/dev/kfd")))
+      needs.other_gpu_support = "This build is for AMD's GPUs, which gpuready does not judge.";
+  }
+  if (!value_in_version_file(version_file, "xpu").empty())
+    needs.cpu_build_sign = "was built for Intel's GPUs";
+}
+
+void list_imports(Needs& needs) {
+  needs.imports = {{"typing_extensions", "typing-extensions", true}};
+  for (const char* module : {"inspect", "logging", "pickle", "platform", "random", "typing"})
+    needs.imports.push_back({module, "", true});
+  if (const Version numpy = newest_numpy_for(needs.version); numpy >= Version{2})
+    needs.watched = {{"numpy", numpy.first(2)}};
+}
+
+}  // namespace
+
+std::string value_in_version_file(std::string_view source, std::string_view name) {
+  for (const std::string_view line : lines(source)) {
+    if (trim(line.substr(0, line.find_first_of(":="))) != name) continue;
+    const std::string_view value = trim(after(line, "="));
+    return value == "None" ? "" : std::string(trim(value, "'\""));
+  }
+  return {};
+}
+
+std::optional<Needs> read_needs(const Machine& machine, const Python& python,
+                                const ModuleCopy& copy) {
+  const auto module =
+      machine.is_folder(copy.path) ? compiled_module_in(machine, copy.path) : std::nullopt;
+  if (!module) return std::nullopt;
+  const std::string version_file = machine.text(copy.path / "version.py");
+  Needs needs{
+      .framework = &framework(),
+      .version =
+          Version::parse(value_in_version_file(version_file, "__version__")).value_or(Version()),
+      .copy = copy,
+      .core = copy.path,
+      .gpu_package = "torch",
+      .native_modules = {*module},
+      .hook_triggers = {"torch._utils"},
+      .compiler = {.xla = {.is_absent = true}}};
+  // A botched upgrade leaves the records of other versions behind.
+  for (const Package& package : framework().packages_claiming(*copy.folder)) {
+    if (!needs.package || package.version.first(3) == needs.version.first(3))
+      needs.package = package;
+  }
+  if (needs.package) {
+    needs.packages = {*needs.package};
+    if (!needs.version.known() || needs.package->version.first(3) == needs.version.first(3))
+      needs.version = needs.package->version;
+    read_provenance(machine, python, *needs.package, needs);
+  }
+  read_build(machine, version_file, needs);
+  if (needs.gpu_build == true) read_gpu_needs(machine, needs);
+  list_imports(needs);
+  follow_import(machine, python, needs);
+  return needs;
+}
+
+}  // namespace gpuready::pytorch

@@ -1,0 +1,53 @@
+// What the files of this folder share.
+#pragma once
+
+#include "analysis/diagnose/examination.h"
+#include "frameworks/pytorch/pytorch.h"
+
+namespace gpuready::pytorch {
+
+std::optional<Needs> read_needs(const Machine& machine, const Python& python,
+                                const ModuleCopy& copy);
+// The value of `name = '...'` in a version.py. Empty for None.
+std::string value_in_version_file(std::string_view source, std::string_view name);
+// Makes `needs` follow what torch/__init__.py does ahead of its compiled modules.
+void follow_import(const Machine& machine, const Python& python, Needs& needs);
+
+// A compiled file of a package that does not load beside the installed torch.
+struct Misfit {
+  Path file;
+  std::string lacks;  // a symbol or a library
+  bool is_top_level = false;
+
+  std::string evidence(const Scene& scene) const;
+};
+
+std::optional<Misfit> find_misfit(const Examination& exam, const Package& package);
+
+// torchvision and torchaudio.
+Findings check_companions(Examination& exam);
+// Every other package that is compiled against torch.
+Findings check_extensions(const Examination& exam);
+// NumPy and SymPy, without which the import still works.
+Findings check_dependencies(Examination& exam);
+// What torch.compile, the build of an extension and a data loader need from the system.
+Findings check_surroundings(Examination& exam);
+
+// Those on the usual index, oldest first.
+std::vector<Release> read_releases();
+std::vector<Edition> read_builds(const Version& version, bool for_windows);
+Version read_companion_version(const std::string& package, const Version& version);
+Version newest_numpy_for(const Version& version);
+std::string read_date_of_tables();
+
+}  // namespace gpuready::pytorch
+
+// The files in data/ and scripts/ here.
+namespace gpuready::embedded {
+
+std::string_view pytorch_loading_toml();
+std::string_view pytorch_releases_toml();
+std::string_view pytorch_list_gpus_py();
+std::string_view pytorch_trials_py();
+
+}  // namespace gpuready::embedded

@@ -1,0 +1,129 @@
+#include "foundation/base/excerpting.h"
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "frameworks/pytorch/parts.h"
+
+namespace gpuready::pytorch {
+namespace {
+
+class PyTorch final : public Framework {
+ public:
+  const Profile& profile() const override { return profile_; }
+
+  std::optional<Needs> read(const Machine& machine, const Python& python,
+                            const ModuleCopy& copy) const override {
+    return read_needs(machine, python, copy);
+  }
+
+  Findings check_own(Examination& exam) const override {
+    Findings findings = check_dependencies(exam);
+    append(findings, check_companions(exam));
+    if (exam.scene().needs->gpu_build != true) return findings;
+    append(findings, check_extensions(exam));
+    append(findings, check_surroundings(exam));
+    return findings;
+  }
+
+  std::optional<std::string> excerpt(const std::string& name,
+                                     const std::string& text) const override {
+    if (name == "version.py") return lines_starting(text, {"__version__", "cuda", "hip", "xpu"});
+    if (name == "macros.h") return lines_starting(text, {"{\"cudnn_version\""});
+    if (name == "_meta_registrations.py") return "\n" + markers_in(text, {"\n@torch."});
+    if (name != "extension.py" && name != "_extension.py" && name != "utils.py")
+      return std::nullopt;
+    return markers_in(text, {"different CUDA versions", "different CUDA major versions"});
+  }
+
+  std::string public_words() const override {
+    return "torch torchaudio torchvision torio functorch caffe libtorch global deps linalg core "
+           "macros "
+           "stable image version extension registrations utils attn flash xformers bitsandbytes "
+           "vllm torchao deepspeed sympy mpmath networkx filelock fsspec jinja markupsafe pillow "
+           "bindings pathfinder nvtoolsext rocm xpu clang kfd";
+  }
+
+  const std::vector<Release>& releases() const override {
+    static const std::vector<Release> all = read_releases();
+    return all;
+  }
+
+  std::string date_of_tables() const override { return read_date_of_tables(); }
+  Requirement package_for(const Version& /*version*/) const override { return {"torch"}; }
+
+  Edition edition(const Version& version, bool for_windows) const override {
+    const std::vector<Edition> builds = read_builds(version, for_windows);
+    const Edition* same = first_where(
+        builds, [&](const Edition& each) { return each.version.label() == version.label(); });
+    Edition found = same == nullptr ? builds.front() : *same;
+    found.version = version;
+    return found;
+  }
+
+  std::vector<Edition> builds_of(const Version& version, bool for_windows) const override {
+    return read_builds(version, for_windows);
+  }
+
+  Version companion_version(const std::string& package, const Version& version) const override {
+    return read_companion_version(package, version);
+  }
+
+  bool has_gpu_support(const WheelName& wheel) const override {
+    const std::string label = wheel.version.label();
+    return wheel.package == "torch" &&
+           (label.empty() ? !wheel.platform.starts_with("win") : label.starts_with("cu"));
+  }
+
+  // torch does not require NumPy, but warns at every import without it.
+  std::vector<Pin> pins_for(const Version& version) const override {
+    if (newest_numpy_for(version) >= Version{2}) return {{"numpy"}};
+    return {{"numpy<2", "under NumPy 2 this release cannot turn a tensor into an array"}};
+  }
+
+  TestedVersions tested_versions(const Version& release) const override {
+    return {{"numpy", newest_numpy_for(release)}};
+  }
+
+  std::string ways_without_a_wheel(int /*capability*/) const override {
+    return "Look for a newer or a nightly build at https://pytorch.org/get-started/locally/, or "
+           "use "
+           "NVIDIA's container, nvcr.io/nvidia/pytorch.";
+  }
+
+ private:
+  Profile profile_ = {
+      .title = "PyTorch",
+      .name = "pytorch",
+      .module = "torch",
+      .short_name = "torch",
+      .packages = {"torch"},
+      .gpu_packages = {"torch"},
+      .conda_gpu_package = "pytorch-gpu",
+      .conda_package = "pytorch",
+      .companions = {"torchvision", "torchaudio"},
+      .own_libraries = {"torch", "c10", "libshm", "libgomp-", "_C."},
+      .family = {"torch", "pytorch"},
+      .megabytes = 800,
+      .brings_cuda = true,
+      .oldest_to_set_up = {1, 10},
+      .spec_examples =
+          R"(torch, torch 2.6, torch 2.7.1 torchvision, "torch<2.5" or torch==2.6.0+cu118)",
+      .wheel_example = "torch-2.6.0-cp311-cp311-linux_x86_64.whl",
+      .older_releases =
+          "Older releases are listed at https://pytorch.org/get-started/previous-versions/",
+      .source_markers = {"csrc/Module.cpp"},
+      .listing_script = embedded::pytorch_list_gpus_py(),
+      .counts_through_nvml = true,
+      .trials_script = embedded::pytorch_trials_py(),
+      .own_trials = {{"compile"}, {"all-reduce", 2}},
+      .verbose_log = {"TORCH_SHOW_CPP_STACKTRACES", "1"},
+      .listing_one_liner = "import torch; torch.cuda.init()"};
+};
+
+}  // namespace
+
+const Framework& framework() {
+  static const PyTorch one;
+  return one;
+}
+
+}  // namespace gpuready::pytorch
