@@ -15,14 +15,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import Command, medians_in_turn, peak_mib, report, seconds
+from timing import Command, medians_in_turn, peak_mib, report, report_fraction, seconds
 
 ONE_LINE_CHECK = "import tensorflow as tf; print(tf.config.list_physical_devices('GPU'))"
-
-
-def report_fraction(name: str, ours: float, theirs: float, at_least: int) -> bool:
-    figure = f"{ours * 1000:.1f} ms, 1/{theirs / ours:.0f} of {theirs:.2f} s (at most 1/{at_least})"
-    return report(name, figure, theirs / ours >= at_least)
 
 
 def hook_overhead(python: Path, pth: Path) -> float:

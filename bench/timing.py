@@ -38,3 +38,8 @@ def peak_mib(command: Command) -> float:
 def report(name: str, figure: str, met: bool) -> bool:
     print(f"{name:38}{figure}{'' if met else '   MISSED'}", flush=True)
     return met
+
+
+def report_fraction(name: str, ours: float, theirs: float, at_least: int) -> bool:
+    figure = f"{ours * 1000:.1f} ms, 1/{theirs / ours:.0f} of {theirs:.2f} s (at most 1/{at_least})"
+    return report(name, figure, theirs / ours >= at_least)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from cli import miniature
+from cli import miniature, miniature_torch
 
 
 @pytest.fixture(scope="session")
@@ -18,4 +18,6 @@ def binary(build_folder):
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    return miniature.build_everything(tmp_path_factory.mktemp("built"))
+    folder = miniature.build_everything(tmp_path_factory.mktemp("built"))
+    miniature_torch.write_wheels(folder / "wheels", folder / "scratch")
+    return folder

@@ -11,8 +11,13 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def run_tier(make_venv, built, tmp_path):
-    venv = make_venv().add_tensorflow("tensorflow-2.20.0")
+def venv_of_tier(make_venv):
+    return make_venv().add_tensorflow("tensorflow-2.20.0")
+
+
+@pytest.fixture
+def run_tier(venv_of_tier, built, tmp_path):
+    venv = venv_of_tier
     (venv.variables["PATH"] / "python3").symlink_to(sys.executable)
     settings = {"PATH": f"{venv.variables['PATH']}:/usr/bin:/bin", "GPUREADY": venv.binary}
     settings |= {"OUT": tmp_path / "out", "LD_LIBRARY_PATH": built / "computing driver"}
@@ -32,6 +37,12 @@ def test_it_fails_where_doctor_promises_what_training_does_not_keep(run_tier):
     done = run_tier(FAULTY="training-step")
     assert done.returncode == 1
     assert "FAIL   doctor says ok, and a training step fails" in done.stdout
+
+
+def test_it_tries_pytorch_too(run_tier, venv_of_tier):
+    venv_of_tier.add("torch-2.6.0", "typing_extensions-4.0")
+    done = run_tier()
+    assert (done.returncode, "pass   verify: compile" in done.stdout) == (0, True), done.stdout
 
 
 def test_with_no_gpu_it_says_so(run_tier):

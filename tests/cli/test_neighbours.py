@@ -60,11 +60,15 @@ def test_a_neighbour_that_was_broken_already_stops_no_repair(venv):
     assert (venv.ask("fix", "--yes")["status"], venv.gpus()) == (0, 1)
 
 
-def test_pytorch_alone_gets_no_advice_about_tensorflow(make_venv):
-    venv = make_venv().add("torch-2.0", "numpy-2.0.0")
+def test_jax_alone_gets_no_advice_about_another_framework(make_venv):
+    venv = make_venv()
+    add_package(venv, "jax-0.4", {"jax/__init__.py": ""})
     answer = venv.ask("doctor")
-    assert "cannot judge PyTorch 2.0" in answer["summary"]
+    assert "cannot judge JAX 0.4" in answer["summary"]
     assert "\n  " not in answer["findings"][0]["remedy"]
 
+
+def test_a_cpu_tensorflow_beside_pytorch_is_left_alone(make_venv):
+    venv = make_venv().add("torch-2.0", "numpy-2.0.0")
     before = venv.add("tensorflow_cpu-2.20.0").tree()
     assert (venv.ask("fix", "--yes")["steps"], venv.tree()) == ([], before)

@@ -105,7 +105,7 @@ def test_one_that_was_saved_again_still_opens(venv, save):
         (lambda text: text.replace('"kind":"file"', '"kind":7'), "is cut short or damaged"),
         (lambda text: text.replace("\n", "\n,", 1), "damaged at line 2"),
         (lambda text: text.replace('"inquiry"', '"question"'), "key 'inquiry' not found"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "a newer gpuready"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "a newer gpuready"),
         (lambda text: text + " " * 2**24, "is over 16 MiB"),
         (lambda text: '{"schema": 1, "verdict": "ok"}', "is not what `gpuready report` writes"),
         (lambda text: text.encode("utf-16-le"), "has no byte-order mark"),
@@ -125,6 +125,13 @@ def test_the_sample_opens_and_a_gap_in_it_is_never_taken_for_a_no(venv):
     with_gap = replay(venv, "\n".join(lines))
     assert with_gap["findings"] == whole["findings"]
     assert "quoted from it" in with_gap["remarks"][-1]
+
+
+@pytest.mark.parametrize(("number", "names"), [(1, ["tensorflow"]), (2, ["tensorflow", "pytorch"])])
+def test_each_formats_sample_is_worked_out_again(venv, number, names):
+    answer = replay(venv, SAMPLE.with_name(f"report-{number}.json").read_text())
+    assert answer["remarks"][-1] == REPLAYED
+    assert [each["name"] for each in answer["frameworks"]] == names
 
 
 def test_a_replay_runs_nothing_that_the_report_names(venv, tmp_path):

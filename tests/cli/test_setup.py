@@ -77,7 +77,7 @@ def test_a_dry_run_or_no_consent_changes_nothing(site):
         (["--env", "x", "--wheel", "taken/notes.txt"], "not named like a wheel"),
         (["--env", "x", "--find-links", "taken"], "holds no TensorFlow wheel"),
         (["--env", "x", "--deb", "taken/notes.txt"], "no Debian package"),
-        (["--env", "x", "torch"], "not a release of TensorFlow"),
+        (["--env", "x", "caffe"], "not a release of TensorFlow"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(site, arguments, said):

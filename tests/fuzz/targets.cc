@@ -20,6 +20,7 @@
 #include "foundation/formats/settings.h"
 #include "foundation/formats/wsl.h"
 #include "frameworks/all.h"
+#include "frameworks/pytorch/parts.h"
 #include "frameworks/tensorflow/build/build_recipe.h"
 #include "frameworks/tensorflow/build/progress.h"
 #include "frameworks/tensorflow/build_facts.h"
@@ -50,6 +51,7 @@ void fuzz_elf(std::string_view input) {
   const auto reader = ElfReader::open(source);
   if (!reader) return promise(!reader.error().detail.empty());
   for (const std::string& library : reader->file().needed) reader->imports_from(library);
+  reader->open_imports({"p"});
   promise(reader->bytes_of("provider_version", 4).value_or("").size() <= 4);
 }
 
@@ -109,6 +111,7 @@ void fuzz_settings(std::string_view input) {
   promise(Settings::from_assignments(input)["home"].size() <= input.size());
   promise(Settings::from_defines(input)["TF_CUDA_VERSION"].size() <= input.size());
   tensorflow::build_info_entry(input, "is_cuda_build");
+  pytorch::value_in_version_file(input, "cuda");
   cuda_data_dir_in(input);
   const KernelSet kernels = parse_kernel_set(input);
   promise(parse_kernel_set(text_of(kernels)) == kernels);
@@ -152,15 +155,19 @@ void fuzz_outside_journal(std::string_view input) {
 // What a user types for resolve and setup, and then the choice itself.
 void fuzz_wishes(std::string_view input) {
   const Strings fields = split(input, "\n");
-  Wishes wishes{&tensorflow::framework(),
-                parse_spec(fields.front(), tensorflow::framework()).value_or(VersionRange()),
+  const Framework* named = framework_in_spec(fields.front(), all_frameworks());
+  const Framework& framework = named == nullptr ? tensorflow::framework() : *named;
+  std::string spec = fields.front();
+  const Strings companions = take_companions(spec, framework).value_or(Strings());
+  Wishes wishes{&framework, parse_spec(spec, framework).value_or(VersionRange()),
                 parse_target(fields.back(), Os::Linux).value_or(Target())};
+  wishes.companions = companions;
   if (const auto wheel = WheelName::parse(fields[fields.size() / 2])) wishes.wheels = {*wheel};
   const Resolution resolution = resolve(wishes);
   promise(!report_of(resolution, wishes, "", "").headline.empty());
   if (!resolution.conflict) {
     promise(wishes.versions.allows(resolution.build.value().version));
-    promise(contains(manifest_for(resolution, wishes.target, {}, "conda"), "tensorflow"));
+    promise(contains(manifest_for(resolution, wishes.target, {}, "conda"), framework.module()));
   }
 }
 

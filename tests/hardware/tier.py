@@ -17,7 +17,8 @@ from pathlib import Path
 
 DEADLINE = time.monotonic() + 570
 MOST_ENVIRONMENTS = 3
-STEP = Path(__file__).with_name("training_step.py")
+STEPS = {name: Path(__file__).with_name(name + "_step.py") for name in ["pytorch", "tensorflow"]}
+
 ASK_DRIVER = """
 import ctypes
 cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
@@ -27,15 +28,13 @@ for index in range(count.value):
     cuda.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), index)
     print("gpu", major.value * 10 + minor.value)
 """
-COUNT_GPUS = """
-import tensorflow as tf
-print("gpus", len(tf.config.experimental.list_physical_devices("GPU")))
-"""
-# gpuready does not judge these, but they are witnesses of the driver.
-OTHER_FRAMEWORKS = {
-    "torch": "import torch; print('gpus', torch.cuda.device_count())",
-    "jax": "import jax; print('gpus', len(jax.devices('gpu')))",
+COUNT_GPUS = {
+    "pytorch": "import torch; print('gpus', torch.cuda.is_available() * torch.cuda.device_count())",
+    "tensorflow": "import tensorflow as tf\n"
+    "print('gpus', len(tf.config.experimental.list_physical_devices('GPU')))",
 }
+# gpuready does not judge it, but it is a witness of the driver.
+COUNT_WITH_JAX = "import jax; print('gpus', len(jax.devices('gpu')))"
 
 
 def run(argv, **variables):
@@ -54,6 +53,10 @@ def run(argv, **variables):
 def numbers_after(word, done):
     lines = [line.split() for line in done.stdout.splitlines()]
     return [int(line[1]) for line in lines if len(line) == 2 and line[0] == word]
+
+
+def meant(python, framework):
+    return ["--python", python] + (["--framework", framework] if framework else [])
 
 
 def cause_in(answer):
@@ -93,52 +96,54 @@ class Tier:
         for name, answer in zip(named, answers):  # noqa: B905 - it must run on Python 3.6
             self.check(name + " is a Python", answer.get("python"), answer)
         answers += [] if named else self.ask("list")["environments"]
-        has_tensorflow = {
-            each["python"]: bool(each.get("framework_version"))
+        found = {
+            each["python"]: [framework["name"] for framework in each["frameworks"]]
             for each in answers
             if each.get("python")
         }
-        with_tensorflow = [python for python in has_tensorflow if has_tensorflow[python]]
-        for python in with_tensorflow[MOST_ENVIRONMENTS:]:
-            print("There is no time for {}: name it to have it tried.".format(python))
-        return with_tensorflow[:MOST_ENVIRONMENTS], list(has_tensorflow)[:MOST_ENVIRONMENTS]
+        pairs = [(python, name) for python in found for name in found[python]]
+        for pair in pairs[MOST_ENVIRONMENTS:]:
+            print("There is no time for {} with {}: name it to have it tried.".format(*pair))
+        return pairs[:MOST_ENVIRONMENTS], list(found)[:MOST_ENVIRONMENTS]
 
-    def hold_against_tensorflow(self, name, python, has_tensorflow, cause=None, **variables):
-        answer = self.ask("doctor", "--python", python, **variables)
+    def hold_against_framework(self, name, python, framework, cause=None, **variables):
+        answer = self.ask("doctor", *meant(python, framework), **variables)
         codes = [each["code"] for each in answer["findings"]]
         if cause:
             self.check("{}: doctor finds {}".format(name, cause), cause in codes, codes)
-        if has_tensorflow:
-            listed = numbers_after("gpus", run([python, "-c", COUNT_GPUS], **variables))
+        if framework:
+            listed = numbers_after("gpus", run([python, "-c", COUNT_GPUS[framework]], **variables))
             agrees = answer["gpus_listed"] in (listed or [0, None])
-            self.check(name + ": TensorFlow lists as many GPUs", agrees, (answer, listed))
+            self.check(name + ": the framework lists as many GPUs", agrees, (answer, listed))
         return answer
 
-    def cut_short(self, library, python, has_tensorflow):
+    def cut_short(self, library, python, framework):
         """Puts a damaged copy first on the library path, and gives doctor's answer."""
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, library).write_text("cut short")
             path = ":".join(filter(None, [folder, os.environ.get("LD_LIBRARY_PATH")]))
             name = "damaged " + library
-            return self.hold_against_tensorflow(name, python, has_tensorflow, LD_LIBRARY_PATH=path)
+            return self.hold_against_framework(name, python, framework, LD_LIBRARY_PATH=path)
 
-    def break_things(self, python, has_tensorflow, trains):
+    def break_things(self, python, framework, trains):
         hidden = {"CUDA_VISIBLE_DEVICES": ""}
-        self.hold_against_tensorflow("hidden", python, has_tensorflow, "gpu-hidden", **hidden)
-        answer = self.cut_short("libcuda.so.1", python, has_tensorflow)
+        self.hold_against_framework("hidden", python, framework, "gpu-hidden", **hidden)
+        answer = self.cut_short("libcuda.so.1", python, framework)
         errors = {each["code"] for each in answer["findings"] if each["severity"] == "error"}
         self.check("damaged driver: doctor finds a fault", errors - {"framework-missing"}, answer)
-        details = json.dumps(self.ask("doctor", "--python", python, "--verbose").get("details"))
+        details = json.dumps(
+            self.ask("doctor", *meant(python, framework), "--verbose").get("details")
+        )
         for library in re.findall(r"libcublas\.so\.[\d.]*\d", details)[:1] if trains else []:
-            answer = self.cut_short(library, python, has_tensorflow)
+            answer = self.cut_short(library, python, framework)
             # An RPATH or gpuready's own repair comes before the library path.
             wanted = None if answer["gpus_listed"] else "library-unreadable"
             self.check("damaged cuBLAS: the cause is right", cause_in(answer) == wanted, answer)
 
-    def try_python(self, number, python, has_tensorflow):
-        print("\n{}".format(python), flush=True)
-        answer = self.hold_against_tensorflow("as it is", python, has_tensorflow)
-        step = run([python, STEP, "training-step", "GPU"])
+    def try_python(self, number, python, framework):
+        print("\n{} {}".format(python, framework or ""), flush=True)
+        answer = self.hold_against_framework("as it is", python, framework)
+        step = run([python, STEPS[framework or "tensorflow"], "training-step", "GPU"])
         trains = step.returncode == 0 and "gpuready:passed" in step.stdout
         self.check(
             "doctor says {}, and a training step {}".format(
@@ -147,28 +152,28 @@ class Tier:
             trains == (answer["verdict"] == "ok"),
             step.stderr[-1500:],
         )
-        verified = self.ask("verify", "--python", python)
+        verified = self.ask("verify", *meant(python, framework))
         for each in verified["checks"]:
-            # The first three need only the driver.
-            if trains or each["name"] in ("driver", "bandwidth", "kernel"):
+            # The first three need only the driver. A skip that matters shows in verify's verdict.
+            is_due = trains and each["status"] != "skipped"
+            if is_due or each["name"] in ("driver", "bandwidth", "kernel"):
                 self.check("verify: " + each["name"], each["status"] == "pass", each["detail"])
             else:
                 print("{:6} verify: {} ({})".format("seen", each["name"], each["status"]))
         self.check("verify agrees with training", trains == (verified["verdict"] == "ok"), verified)
-        self.break_things(python, has_tensorflow, trains)
+        self.break_things(python, framework, trains)
 
         saved = self.output / "report-{}.json".format(number)
-        saved.write_text(run([self.gpuready, "report", "--python", python]).stdout)
+        saved.write_text(run([self.gpuready, "report", *meant(python, framework)]).stdout)
         truth = {"trains": trains, "capabilities": self.capabilities}
         saved.with_suffix(".truth").write_text(json.dumps(truth) + "\n")
         differences = replay(self.gpuready, saved)
         self.check("{} replays to the same".format(saved), not differences, differences)
 
-    def ask_other_frameworks(self, python):
-        for name, code in OTHER_FRAMEWORKS.items():
-            for count in numbers_after("gpus", run([python, "-c", code])):
-                agrees = count in (0, len(self.capabilities))  # a CPU build sees none
-                self.check("{} in {} sees {} GPUs".format(name, python, count), agrees, count)
+    def ask_jax(self, python):
+        for count in numbers_after("gpus", run([python, "-c", COUNT_WITH_JAX])):
+            agrees = count in (0, len(self.capabilities))  # a CPU build sees none
+            self.check("JAX in {} sees {} GPUs".format(python, count), agrees, count)
 
 
 def main(gpuready, output, *named):
@@ -179,13 +184,13 @@ def main(gpuready, output, *named):
     Path(output).mkdir(parents=True, exist_ok=True)
     tier = Tier(gpuready, Path(output), capabilities)
     try:
-        with_tensorflow, pythons = tier.pythons(named)
-        if not with_tensorflow:
-            print("No TensorFlow was found, so only the driver is tried.")
-        for number, python in enumerate(with_tensorflow or [sys.executable], 1):
-            tier.try_python(number, python, bool(with_tensorflow))
+        pairs, pythons = tier.pythons(named)
+        if not pairs:
+            print("No framework was found, so only the driver is tried.")
+        for number, pair in enumerate(pairs or [(sys.executable, None)], 1):
+            tier.try_python(number, *pair)
         for python in pythons:
-            tier.ask_other_frameworks(python)
+            tier.ask_jax(python)
     except subprocess.TimeoutExpired as late:
         tier.check("all is done within ten minutes", False, late.cmd)
     passed = sum(tier.outcomes)

@@ -49,7 +49,13 @@ def test_the_script_notices_a_wrong_result(check, kind, sabotage, said):
 @pytest.mark.full
 @pytest.mark.parametrize("name", ["tf115", "tf215", "tf222"])
 def test_the_hardware_tiers_training_step_passes_on_the_cpu_device(name):
-    argv = [lab.environment(name) / "bin/python", "-B", tier.STEP, "training-step", "CPU"]
+    argv = [
+        lab.environment(name) / "bin/python",
+        "-B",
+        tier.STEPS["tensorflow"],
+        "training-step",
+        "CPU",
+    ]
     assert "gpuready:passed" in subprocess.run(argv, capture_output=True, text=True).stdout
 
 

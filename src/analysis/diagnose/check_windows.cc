@@ -74,6 +74,7 @@ Findings check_visual_cpp_runtime(const Scene& scene, const LibrarySurvey& surve
 
   const ProcessImage& image = survey.image();
   const auto runtime = image.loaded("msvcp140.dll");
+  if (scene.needs->native_modules.empty()) return {};
   const auto framework = image.loaded_file(scene.needs->native_modules.back());
   if (!runtime || !framework) return {};
   const Version present = image[*runtime].binary->file_version.first(2);

@@ -4,6 +4,7 @@
 #include "analysis/explain/explain.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
+#include "model/knowledge/codes.h"
 
 namespace gpuready {
 namespace {
@@ -51,6 +52,10 @@ std::optional<Finding> cause_in_output(const Machine& machine, const Framework& 
     if (finding.severity != Severity::Error || (is_of_memory && !ran_out) || is_a_guess ||
         (is_below_libraries(check) && finding.code.starts_with("gpu-too-")))
       continue;
+    // The other remedies are written for the first framework.
+    if (!framework.profile().is_default && !is_of_memory &&
+        find_code(finding.code)->group != "driver")
+      continue;
     if (reply.log.empty()) finding.evidence = {phrase("The {} check failed: {}.", check, how)};
     if (is_of_memory) finding.remedy = "See what holds it, and close that:\n  nvidia-smi";
     return finding;
@@ -66,9 +71,8 @@ std::string remedy_for(const Machine& machine, const Framework& framework, const
                 : "";
   if (is_below_libraries(check)) {
     return phrase(
-        "This is below {}, so reinstalling that will not help. Reboot. If it stays, "
+        "This is below the framework, so reinstalling that will not help. Reboot. If it stays, "
         "reinstall the driver, and look for {}",
-        framework.title(),
         machine.is_windows() ? "nvlddmkm's errors in Event Viewer."
                              : "NVIDIA's \"Xid\" lines, which name a fault:\n  " +
                                    as_root(machine, "dmesg | grep -i xid"));

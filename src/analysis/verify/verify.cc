@@ -113,9 +113,9 @@ class Verifier {
     }
     const auto is_it = [&](const NeededLibrary& each) { return stem_of(each.soname) == name; };
     const std::optional<Needs>& needs = diagnosis_.needs;
-    if ((name == "cublas" || name == "cudnn") && needs && needs->bundles_cuda &&
+    if ((name == "cublas" || name == "cudnn") && needs && needs->lists_through_runtime &&
         std::ranges::none_of(needs->libraries, is_it))
-      return "this build has it linked in, so framework-gpu tries it";
+      return "this build does not load it as a separate library";
     return std::nullopt;
   }
 

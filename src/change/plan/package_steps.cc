@@ -63,7 +63,8 @@ int megabytes_of(const Requirement& requirement, const Framework& framework) {
   for (const CudaLibrary& library : cuda_libraries()) {
     if (name.starts_with(library.wheel)) return library.megabytes;
   }
-  if (!has(framework.profile().packages, name)) return kOrdinaryPackage;
+  if (!has(framework.profile().packages, name) && name != framework.profile().conda_gpu_package)
+    return kOrdinaryPackage;
   return framework.profile().megabytes +
          (requirement.extra.empty() && !framework.profile().brings_cuda ? 0 : kAllOfCuda);
 }

@@ -105,7 +105,8 @@ std::optional<Finding> check_numpy(const Scene& scene) {
   const auto numpy = find_package(*scene.python, "numpy");
   // The Windows wheels were built against NumPy 1 for longer.
   const Version first_for_numpy_2 = scene.machine.is_windows() ? Version{2, 4, 1} : Version{2, 3};
-  if (!numpy || numpy->version < Version{2} || scene.needs->version.first(3) >= first_for_numpy_2)
+  if (!numpy || !scene.needs->gpu_build || numpy->version < Version{2} ||
+      scene.needs->version.first(3) >= first_for_numpy_2)
     return std::nullopt;
   Finding finding{
       .code = "package-conflict",

@@ -23,6 +23,25 @@ std::optional<Path> compiled_module_in(const Machine& machine, const Path& core)
   return name == nullptr ? std::nullopt : std::optional(core / *name);
 }
 
+// A package of that name that never had a compiled module is not PyTorch with its files gone.
+std::optional<Needs> read_unknown_kind(const Machine& machine, const ModuleCopy& copy) {
+  const std::vector<Package> packages = framework().packages_claiming(*copy.folder);
+  if (packages.empty() || !machine.exists(packages.back().dist_info / "RECORD"))
+    return std::nullopt;
+  constexpr std::uint64_t kMostReadOfRecord = 1U << 20U;  // only PyTorch's own is longer
+  if (machine.info(packages.back().dist_info / "RECORD").size > kMostReadOfRecord)
+    return std::nullopt;
+  const std::string record = machine.text(packages.back().dist_info / "RECORD");
+  for (const std::string_view line : lines(record)) {
+    if (line.starts_with("torch/_C.") && !machine.exists(copy.folder->path / before(line, ",")))
+      return std::nullopt;
+  }
+  return Needs{.framework = &framework(),
+               .version = packages.back().version,
+               .copy = copy,
+               .core = copy.path};
+}
+
 // From 2.11 most of NVIDIA's wheels come as extras of cuda-toolkit.
 void add_wheels_of_toolkit(const Machine& machine, const Python& python, Requirement toolkit,
                            Needs& needs) {
@@ -137,7 +156,7 @@ std::optional<Needs> read_needs(const Machine& machine, const Python& python,
                                 const ModuleCopy& copy) {
   const auto module =
       machine.is_folder(copy.path) ? compiled_module_in(machine, copy.path) : std::nullopt;
-  if (!module) return std::nullopt;
+  if (!module) return read_unknown_kind(machine, copy);
   const std::string version_file = machine.text(copy.path / "version.py");
   Needs needs{
       .framework = &framework(),

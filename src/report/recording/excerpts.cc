@@ -68,6 +68,7 @@ Excerpts::Excerpts(const Answers& asked, PathFlavour flavour, const Frameworks& 
     : frameworks_(frameworks), flavour_(flavour) {
   for (const auto& [question, answer] : asked) {
     const std::string& kind = question.front();
+    if (kind == "info") sought_.insert(question[1]);
     if (answer.empty()) continue;
     if (kind == "variable") variables_[question[1]] = answer.get<std::string>();
     if (kind == "info" && answer.at("kind") != "folder" && question[1].starts_with("/dev/"))
@@ -108,7 +109,7 @@ std::string Excerpts::of_record(const Path& site, const std::string& text) const
     if (line.starts_with("nvidia/"))
       return contains(line, ".so") || contains(line, "/bin/") ? file + ",," + fields.back() : "";
     const bool is_library = file.ends_with(".so") || file.ends_with(".pyd");
-    return is_library && present_.contains((site / file).text()) ? file : "";
+    return is_library && sought_.contains((site / file).text()) ? file : "";
   });
 }
 

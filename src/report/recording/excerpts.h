@@ -28,6 +28,7 @@ class Excerpts {
   PathFlavour flavour_;
   Variables variables_;            // those that were asked for, and are set
   std::set<std::string> present_;  // each path that was found, and the folders above it
+  std::set<std::string> sought_;   // each path that was looked for
   Strings device_groups_;
 };
 

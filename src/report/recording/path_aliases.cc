@@ -117,7 +117,8 @@ std::string PathAliases::hidden_part(std::string_view part, bool follows_slash, 
     return alias_of(meant);
   if (is_one_word) return std::string(part);
   return piece_by_piece(part, " \t,", [&](std::string_view word, char left) {
-    return hidden_part(word, follows_slash && (left == 0 || word[0] != '-'), false);
+    const bool is_size = left == ',' && std::ranges::all_of(word, is_digit);  // as in a RECORD
+    return hidden_part(word, follows_slash && !is_size && (left == 0 || word[0] != '-'), false);
   });
 }
 

@@ -219,6 +219,7 @@ Result<Report> replay(std::string_view bytes, const Frameworks& frameworks, cons
         is_complete ? "This is replayed from a report."
                     : "This gpuready asks questions that the report does not answer, so all of the "
                       "above is quoted from it, and was not worked out again.");
+    if (!report.parts.empty()) report.parts.back().remarks.push_back(report.remarks.back());
   });
   if (read) return report;
   if (trim(text).empty()) return bad_input("is empty");

@@ -1,4 +1,4 @@
-"""usage: training_step.py training-step DEVICE_TYPE
+"""usage: tensorflow_step.py training-step DEVICE_TYPE
 
 What "will use your GPU" promises, and none of verify's code: a cast, activations, a convolution and
 an optimizer, through Keras's defaults.

@@ -1,0 +1,142 @@
+#include "frameworks/pytorch/pytorch.h"
+
+#include <gtest/gtest.h>
+
+#include "analysis/resolve/manifest.h"
+#include "analysis/resolve/package_list.h"
+#include "analysis/resolve/spec.h"
+
+#include "support/installs.h"
+
+namespace gpuready::test {
+namespace {
+
+Wishes wishes_for(std::string spec, const std::string& target, Os os = Os::Linux) {
+  const Strings companions = take_companions(spec, pytorch::framework()).value();
+  return {.framework = &pytorch::framework(),
+          .versions = parse_spec(spec, pytorch::framework()).value(),
+          .target = parse_target(target, os).value(),
+          .companions = companions};
+}
+
+std::string chosen(const std::string& spec, const std::string& target, Os os = Os::Linux) {
+  const Resolution resolution = resolve(wishes_for(spec, target, os));
+  return resolution.conflict ? resolution.conflict->code : resolution.build.value().version.text();
+}
+
+TEST(PyTorchResolve, GoesByDriverAndGpuTogether) {
+  EXPECT_EQ(chosen("torch", "gpu=12.0,driver=580.65"), "2.16.0");
+  EXPECT_EQ(chosen("torch", "gpu=8.9,driver=535.183"), "2.10.0");
+  EXPECT_EQ(chosen("torch", "gpu=6.1,driver=580.65"), "2.7.1");
+  EXPECT_EQ(chosen("pytorch 2.11", "gpu=6.1,driver=580.65"), "2.11.0+cu126");
+  EXPECT_EQ(chosen("torch 2.11", "gpu=12.0,driver=570.86"), "2.11.0+cu128");
+  EXPECT_EQ(chosen("torch 2.7", "gpu=8.6,driver=470.57"), "2.7.1+cu118");
+  EXPECT_EQ(chosen("torch 1.12", "gpu=8.6"), "1.12.1+cu116");
+  EXPECT_EQ(chosen("torch==2.6.0+cu124", "gpu=8.6"), "2.6.0+cu124");
+  EXPECT_EQ(chosen("torch 2.6", "gpu=12.0"), "gpu-too-new");
+  EXPECT_EQ(chosen("torch 2.16", "gpu=6.1"), "gpu-too-old");
+  EXPECT_EQ(chosen("torch 2.16", "driver=535.183"), "driver-too-old");
+  EXPECT_EQ(chosen("torch 2.17", "gpu=8.9"), "2.17");
+}
+
+TEST(PyTorchResolve, WindowsAlwaysTakesTheOwnIndex) {
+  EXPECT_EQ(chosen("torch", "gpu=8.9,driver=591.44", Os::Windows), "2.16.0+cu132");
+  EXPECT_EQ(chosen("torch", "gpu=6.1,driver=560.94", Os::Windows), "2.14.1+cu126");
+}
+
+TEST(PyTorchResolve, EachFormatHasTheIndexAndTheCompanions) {
+  const Wishes wishes = wishes_for("torch 2.11 torchvision torchaudio", "gpu=6.1");
+  for (const std::string& format : kManifestFormats) {
+    const std::string text = manifest_for(resolve(wishes), wishes.target, {}, format);
+    for (const char* part : {"https://download.pytorch.org/whl/cu126", "torch==2.11.0+cu126",
+                             "torchvision==0.26.0+cu126", "torchaudio==2.11.0+cu126"})
+      EXPECT_TRUE(contains(text, part)) << text;
+  }
+  std::string spec = "torch torchvision==0.20";
+  EXPECT_FALSE(take_companions(spec, pytorch::framework()));
+}
+
+TEST(PyTorchResolve, ALabelTellsBuildsApart) {
+  const auto allows = [](const char* range, const char* version) {
+    return VersionRange::parse(range).value().allows(Version::parse(version).value());
+  };
+  EXPECT_TRUE(allows("==2.6.0", "2.6.0+cpu"));
+  EXPECT_FALSE(allows("===2.6.0", "2.6.0+cpu"));
+  EXPECT_FALSE(allows("==2.6.0+cu118", "2.6.0"));
+  EXPECT_TRUE(allows("==2.6.0+cu118", "2.6.0+cu118"));
+}
+
+// A build that holds NVIDIA's libraries itself.
+class Torch : public Installation {
+ public:
+  explicit Torch(const std::string& version = "2.6.0") {
+    add_package("torch", version);
+    write(kSite + "/torch-" + version + ".dist-info/INSTALLER", "pip");
+    write(kSite + "/torch/__init__.py");
+    write(kSite + "/torch/version.py",
+          "__version__ = '" + version + "'\r\ncuda = \"12.4\"\r\nhip = None");
+    add_library(kSite + "/torch/lib/libtorch_global_deps.so");
+    add_library(kernels).gpu_code = {parse_kernel_set("sm_50 sm_80 sm_90")};
+    add_library(kSite + "/torch/_C.abi3.so",
+                {.needed = {"libtorch_cuda.so"}, .rpath = "$ORIGIN/lib"});
+  }
+
+  Report judged() { return diagnose(*this, pytorch::framework(), &python()).report; }
+
+  Strings found() {
+    Strings codes;
+    for (const Finding& finding : judged().findings) codes.push_back(finding.code);
+    return codes;
+  }
+
+  const std::string kernels = kSite + "/torch/lib/libtorch_cuda.so";
+};
+
+TEST(PyTorchDoctor, AReleaseAfterTheTablesIsJudgedByItsFiles) {
+  Torch machine("3.4.0");
+  EXPECT_EQ(machine.judged().verdict(), Verdict::Ok);
+  machine.driver.cuda = {11, 8};
+  EXPECT_EQ(machine.found(), Strings{"driver-too-old"});
+  EXPECT_EQ(machine.judged().gpus_listed, 0);
+}
+
+TEST(PyTorchDoctor, AnExecutableStackStopsItFromGlibc241) {
+  Torch machine;
+  machine.file(machine.kernels).binary.value().wants_executable_stack = true;
+  machine.facts.glibc = {2, 40};
+  EXPECT_EQ(machine.found(), Strings());
+  machine.facts.glibc = {2, 41};
+  EXPECT_EQ(machine.found(), Strings{"execstack-refused"});
+  machine.variables["GLIBC_TUNABLES"] = "glibc.rtld.execstack=2";
+  EXPECT_EQ(machine.found(), Strings());
+}
+
+TEST(PyTorchDoctor, WarnsOfWhatCompilingAndDataLoadersLack) {
+  Torch machine;
+  machine.write(kSite + "/triton/__init__.py");
+  machine.add_folder("/dev/shm");
+  machine.room = 64U << 20U;
+  EXPECT_EQ(machine.found(), (Strings{"shared-memory-low", "toolchain-missing"}));
+  EXPECT_EQ(machine.judged().findings.back().subjects, (Strings{"a C compiler", "Python.h"}));
+  EXPECT_EQ(machine.judged().verdict(), Verdict::Ok);
+}
+
+TEST(PyTorchDoctor, AnAmdBuildOnAnAmdMachineIsNotJudged) {
+  Torch machine("2.6.0+rocm6.2");
+  machine.write(kSite + "/torch/version.py",
+                "__version__ = '2.6.0+rocm6.2'\ncuda = None\nhip = '6.2'");
+  EXPECT_EQ(machine.found(), Strings{"cpu-only-build"});
+  machine.write("/dev/kfd");
+  EXPECT_EQ(machine.judged().verdict(), Verdict::Unknown);
+}
+
+TEST(PyTorchDoctor, ItsOwnBuildIsNeverReplaced) {
+  Torch machine("2.6.0+git1a2b3c");
+  machine.driver.gpus.front().capability = 37;
+  const Finding cause = machine.judged().findings.at(0);
+  EXPECT_EQ(cause.code, "gpu-too-old");
+  EXPECT_FALSE(cause.cure || cause.other_release.known());
+}
+
+}  // namespace
+}  // namespace gpuready::test
