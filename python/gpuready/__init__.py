@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Union
+from typing import Optional, Union
 
 from ._program import Error, ask
 from ._report import Finding, Report
@@ -10,9 +10,13 @@ from ._report import Finding, Report
 __all__ = ["Error", "Finding", "Report", "doctor", "explain"]
 
 
-def doctor(verbose: bool = False) -> Report:
-    """Judges this very Python, with the variables that its cells have set."""
+def doctor(verbose: bool = False, framework: Optional[str] = None) -> Report:
+    """Judges this very Python, with the variables that its cells have set.
+
+    `framework` is "pytorch" or "tensorflow". Without it, each that is installed is judged.
+    """
     arguments = ["doctor", "--python", sys.executable, "--pid", str(os.getpid()), "--in-notebook"]
+    arguments += ["--framework", framework] if framework else []
     return Report(ask(arguments + ["--verbose"] * verbose))
 
 

@@ -40,6 +40,7 @@ class Report:
         self.verdict: str = json["verdict"]
         self.summary: str = json["summary"]
         self.gpus_listed: Optional[int] = json["gpus_listed"]
+        self.frameworks: List[Dict[str, Any]] = json["frameworks"]
         self.findings = [
             Finding(*(each[field] for field in Finding._fields)) for each in json["findings"]
         ]

@@ -127,11 +127,10 @@ def test_the_sample_opens_and_a_gap_in_it_is_never_taken_for_a_no(venv):
     assert "quoted from it" in with_gap["remarks"][-1]
 
 
-@pytest.mark.parametrize(("number", "names"), [(1, ["tensorflow"]), (2, ["tensorflow", "pytorch"])])
-def test_each_formats_sample_is_worked_out_again(venv, number, names):
+@pytest.mark.parametrize(("number", "name"), [(1, "tensorflow"), (2, "pytorch")])
+def test_each_formats_sample_says_whose_fault_it_has(venv, number, name):
     answer = replay(venv, SAMPLE.with_name(f"report-{number}.json").read_text())
-    assert answer["remarks"][-1] == REPLAYED
-    assert [each["name"] for each in answer["frameworks"]] == names
+    assert (answer["status"], answer["findings"][0]["framework"]) == (1, name)
 
 
 def test_a_replay_runs_nothing_that_the_report_names(venv, tmp_path):

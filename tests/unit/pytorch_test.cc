@@ -7,6 +7,7 @@
 #include "analysis/resolve/spec.h"
 
 #include "support/installs.h"
+#include "support/windows_install.h"
 
 namespace gpuready::test {
 namespace {
@@ -136,6 +137,38 @@ TEST(PyTorchDoctor, ItsOwnBuildIsNeverReplaced) {
   const Finding cause = machine.judged().findings.at(0);
   EXPECT_EQ(cause.code, "gpu-too-old");
   EXPECT_FALSE(cause.cure || cause.other_release.known());
+}
+
+TEST(PyTorchDoctor, NumPyDoesNotTakeAnotherFrameworkBackWithIt) {
+  Torch machine("2.2.2");
+  machine.add_package("numpy", "2.1.0");
+  machine.write(kSite + "/tensorflow-2.19.0.dist-info/METADATA", "Requires-Dist: numpy>=2.1\n");
+  const Finding cause = machine.judged().findings.at(0);
+  EXPECT_FALSE(cause.cure);
+  EXPECT_TRUE(contains(cause.remedy, "would break tensorflow")) << cause.remedy;
+}
+
+TEST(PyTorchDoctor, OnWindowsItsOwnDllsComeFirst) {
+  WindowsInstallation machine;
+  const std::string torch = kWindowsSite + "/torch";
+  machine.write(torch + "/__init__.py");
+  machine.write(torch + "/version.py", "__version__ = '2.6.0+cu124'\r\ncuda = '12.4'\r\n");
+  machine.write(torch + "-2.6.0+cu124.dist-info/INSTALLER", "pip");
+  machine.add_library(kSystem32 + "/vcruntime140.dll", {.company = "Microsoft Corporation"});
+  machine.add_library(torch + "/_C.cp310-win_amd64.pyd", {.needed = {"torch_cuda.dll"}});
+  machine.add_library(torch + "/lib/torch_cuda.dll", {.needed = {"cublas64_12.dll"}});
+  machine.add_library(torch + "/lib/cublas64_12.dll");
+  machine.put_on_path(machine.add_toolkit({12, 1}));
+  const auto judged = [&] {
+    return diagnose(machine, pytorch::framework(), &machine.python()).report;
+  };
+  EXPECT_EQ(judged().verdict(), Verdict::Ok);
+
+  machine.remove(torch + "/lib/cublas64_12.dll");
+  EXPECT_EQ(judged().verdict(), Verdict::Problem);
+  machine.remove("C:/Program Files");
+  EXPECT_EQ(judged().findings.at(0).cure.value().packages.value().install.at(0).text(),
+            "torch==2.6.0+cu124");
 }
 
 }  // namespace

@@ -40,6 +40,23 @@ def index_settings():
 
 
 @pytest.mark.windows
+def test_pytorch_from_the_usual_index_is_a_cpu_build(wine, conda):
+    site = link_tree(packages("torch==2.2.2", "numpy<2"), conda / "Lib/site-packages")
+    has_cuda = [conda / "python.exe", "-B", "-c", "import torch; print(torch.version.cuda)"]
+    assert wine.run(*has_cuda).stdout.strip() == "None"
+    answer = wine.ask("fix", "--dry-run", "--python", conda)
+    assert (answer["cause"], answer["gpus_listed"]) == ("cpu-only-build", 0)
+    assert answer["steps"][0]["argv"][-2:] == [
+        "https://download.pytorch.org/whl/cu121",
+        "torch==2.2.2+cu121",
+    ]
+
+    (site / "torch/lib/asmjit.dll").unlink()
+    assert wine.run(*has_cuda).returncode != 0
+    assert wine.ask("doctor", "--python", conda)["gpus_listed"] is None
+
+
+@pytest.mark.windows
 def test_2_10_with_miniature_dlls_off_the_path(wine, conda, unpack):
     unpack(with_tensorflow(conda) / "Lib/site-packages", "nvidia_*")
     assert agreed_gpus(wine, conda) == (0, "library-off-path")

@@ -22,14 +22,15 @@ Requirement* wish_for(PackageCure& cure, const std::string& name) {
 // frameworks' versions with care, so those stay.
 bool may_move_back(const Machine& machine, const Framework& framework, const Demand& demand,
                    const Requirement& wish) {
-  const auto is_its_family = [&](const char* start) { return demand.by.name.starts_with(start); };
+  const auto is_its_family = [&](const GpuUser& each) {
+    return demand.by.name.starts_with(each.package);
+  };
   const auto floor = demand.requirement.range.floor();
   return floor && !wish.range.overlaps(VersionRange::from(">=", *floor)) &&
          !contains(demand.requirement.range.text(), "==") &&
          installer_of(machine, demand.by) != "conda" && source_of(machine, demand.by) == "" &&
-         !framework.is_of_family(demand.by.name) &&
-         std::ranges::none_of(std::array{"cupy", "jax", "nvidia-", "onnxruntime", "torch"},
-                              is_its_family);
+         !framework.is_of_family(demand.by.name) && !demand.by.name.starts_with("nvidia-") &&
+         std::ranges::none_of(gpu_users(), is_its_family);
 }
 
 tl::unexpected<Error> no_room(const std::string& reason, const Framework& framework,

@@ -215,6 +215,7 @@ Result<Report> replay(std::string_view bytes, const Frameworks& frameworks, cons
                                          frameworks, inquiry);
     // To take an answer that is not there for a "no" would raise false alarms.
     report = is_complete ? answered.value() : report_in(json);
+    if (json.at("format") == 1) report.attribute_to(inquiry.framework);
     report.remarks.emplace_back(
         is_complete ? "This is replayed from a report."
                     : "This gpuready asks questions that the report does not answer, so all of the "
