@@ -281,7 +281,7 @@ Repair::Exit Repair::move_dependencies_back() {
   heed_trial(false);
   session_.say(
       phrase("\n{} cannot be imported, for a cause that gpuready does not know. {}\nSome of its "
-             "dependencies are newer than any that it was tested with. They can go back.",
+             "dependencies are not of the versions that it was tested with. They can be changed.",
              framework().title(), report().findings.front().evidence.front()));
   if (const Exit end = get_consent(*planned)) return end;
   if (const Exit end = perform(*planned)) return end;
@@ -294,7 +294,7 @@ Repair::Exit Repair::move_dependencies_back() {
   }
   if (auto undone = take_back_last(planned->size()); !undone) return fail(undone.error());
   output_.notes.emplace_back(
-      "Older dependencies did not cure the import, so they were taken out again.");
+      "Other dependencies did not cure the import, so they were taken out again.");
   return std::nullopt;
 }
 

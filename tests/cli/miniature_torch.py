@@ -98,7 +98,7 @@ def write_index(folder):
 
 
 def write_wheels(folder, scratch):
-    write_wheel(folder, "typing_extensions-4.0", {"typing_extensions.py": ""})
+    write_wheel(folder, "typing_extensions-4.15", {"typing_extensions.py": ""})
     usual = folder / "torch"
     for place, label, cuda in [
         (usual, "", "12.4"),

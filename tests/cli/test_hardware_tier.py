@@ -40,7 +40,7 @@ def test_it_fails_where_doctor_promises_what_training_does_not_keep(run_tier):
 
 
 def test_it_tries_pytorch_too(run_tier, venv_of_tier):
-    venv_of_tier.add("torch-2.6.0", "typing_extensions-4.0")
+    venv_of_tier.add("torch-2.6.0", "typing_extensions-4.15")
     done = run_tier()
     assert (done.returncode, "pass   verify: compile" in done.stdout) == (0, True), done.stdout
 

@@ -22,7 +22,7 @@ def with_torch(venv, *stems):
         "PIP_INDEX_URL": (venv.wheels / "whl").as_uri(),
         "UV_INDEX_URL": (venv.wheels / "whl").as_uri(),
     }
-    return venv.add(*stems, *["typing_extensions-4.0"] * bool(stems))
+    return venv.add(*stems, *["typing_extensions-4.15"] * bool(stems))
 
 
 def mirror(venv):
@@ -126,9 +126,13 @@ def test_an_extension_is_judged_by_its_symbols(torch, stem, severity):
 
 def test_a_report_replays_and_names_no_private_extension(torch):
     torch.add("zeta_attention-1.0", "zeta_ops-1.0", "tensorflow-2.20.0", "numpy-1.26.4")
+    version_file = torch.site / "torch/version.py"
+    version_file.write_text(version_file.read_text().replace("2.6.0", "2.6.0+nightjar.cu124"))
+    with (torch.site / "zeta_ops-1.0.dist-info/METADATA").open("a") as metadata:
+        metadata.write("Requires-Dist: torch==2.6.0+nightjar.cu124\n")
     saved = torch.variables["HOME"] / "saved.json"
     saved.write_text(torch.gpuready("report").stdout)
-    assert "zeta" not in saved.read_text()
+    assert not any(word in saved.read_text() for word in ["zeta", "Only2", "nightjar"])
     replayed = torch.ask("doctor", "--from", saved)
     assert replayed["remarks"][-1] == "This is replayed from a report."
     assert outline(replayed) == outline(torch.ask("doctor"))
@@ -149,6 +153,14 @@ def test_an_old_gpu_gets_its_build_from_pytorchs_own_index(bare):
     assert venv.codes(**KEPLER)[0] == "gpu-too-old"
     assert venv.ask("fix", "--yes", **KEPLER, **mirror(venv))["status"] == 0
     assert installed(venv) == ["torch-2.6.0+cu118", "torchvision-0.21.0+cu118"]
+
+
+def test_a_change_of_build_gives_up_no_gpu_that_works(make_venv):
+    venv = with_torch(make_venv(), "torch-2.10.0", *NVIDIA)
+    gpus = {"STANDIN_GPUS": "GeForce GTX 1080 Ti:6.1:11264,GeForce RTX 5090:12.0:32607"}
+    answer = venv.ask("fix", "--dry-run", "--change-release", **gpus)
+    assert (answer["status"], answer["steps"]) == (1, [])
+    assert "which cannot use the GeForce RTX 5090" in answer["findings"][0]["remedy"]
 
 
 def test_a_mirror_in_the_settings_is_not_bypassed(torch):

@@ -81,7 +81,7 @@ Findings check_each(const Scene& scene, const DriverAnswer& answer) {
     if (finding.severity != Severity::Error || usable.empty()) continue;
     finding.evidence.emplace_back("It is the first GPU, which gets all work by default.");
     finding.remedy =
-        phrase("Use only the others:\n  {}\nOr, to use this one too: {}", others, finding.remedy);
+        phrase("Use only the others:\n  {}\nOr, to use this one: {}", others, finding.remedy);
   }
   if (any_error(findings)) return findings;
   for (Finding& finding : of_others) {

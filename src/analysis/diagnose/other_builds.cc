@@ -3,13 +3,48 @@
 #include <utility>
 
 #include "analysis/diagnose/advice.h"
+#include "analysis/diagnose/gpu_fit.h"
 #include "analysis/diagnose/package_cures.h"
 #include "analysis/diagnose/release_choice.h"
 #include "foundation/base/format.h"
+#include "foundation/base/lists.h"
 #include "model/knowledge/known_packages.h"
 
 namespace gpuready {
 namespace {
+
+// Those that the installed build has code for, and that a change should not give up.
+std::vector<Gpu> gpus_served(const Scene& scene, const DriverAnswer& answer) {
+  const Needs& needs = *scene.needs;
+  std::vector<Gpu> gpus = answer.gpus;
+  std::erase_if(gpus, [&](const Gpu& gpu) {
+    return needs.gpu_build != true || gpu.capability < needs.lowest_listed_capability ||
+           !gpu_fit({needs.gpu_code, needs.cuda, needs.compiler.xla}, gpu.capability, answer.cuda)
+                .works();
+  });
+  return gpus;
+}
+
+ReleaseLimits limits_for(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
+                         const std::vector<Gpu>& others) {
+  ReleaseLimits limits{gpu.capability,
+                       answer.gpus.empty() ? Version() : answer.cuda,
+                       {},
+                       scene.machine.is_windows()};
+  for (const Gpu& other : others) limits.further_capabilities.push_back(other.capability);
+  return limits;
+}
+
+// ", which cannot use the RTX 5090"
+std::string loss_in_words(const Release& release, const std::vector<Gpu>& served,
+                          const Version& driver_cuda) {
+  Strings lost;
+  for (const Gpu& gpu : served) {
+    if (!gpu_fit(gpu_build_of(release), gpu.capability, driver_cuda).works())
+      add_once(lost, "the " + gpu.name);
+  }
+  return lost.empty() ? "" : ", which cannot use " + in_words(lost);
+}
 
 // Only where the other release brings its libraries along.
 bool can_move_in_place(const Scene& scene, const Release& release) {
@@ -38,11 +73,12 @@ bool offer_other_build(const Scene& scene, const DriverAnswer& answer, const Gpu
   if (!scene.framework.profile().brings_cuda || !needs.official_wheel ||
       needs.version.is_prerelease() || scene.machine.host().architecture != "x86_64")
     return false;
-  const auto build = best_build(scene.framework, needs.version.with_label(""),
-                                {gpu.capability,
-                                 answer.gpus.empty() ? Version() : answer.cuda,
-                                 {},
-                                 scene.machine.is_windows()});
+  const auto build_for = [&](const std::vector<Gpu>& others) {
+    return best_build(scene.framework, needs.version.with_label(""),
+                      limits_for(scene, answer, gpu, others));
+  };
+  auto build = build_for(answer.gpus);
+  if (!build) build = build_for(gpus_served(scene, answer));
   if (!build || (needs.gpu_build == true && build->release.cuda == needs.cuda.first(2)))
     return false;
   const PackageCure cure = cure_by_changing_build(*scene.python, needs, *build);
@@ -56,15 +92,20 @@ bool offer_other_build(const Scene& scene, const DriverAnswer& answer, const Gpu
 std::string other_release(const Scene& scene, const DriverAnswer& answer, const Gpu& gpu,
                           Finding& finding) {
   const Version& installed = scene.needs->version;
-  ReleaseLimits limits{gpu.capability, answer.cuda, {}, scene.machine.is_windows()};
+  const std::vector<Gpu> served = gpus_served(scene, answer);
+  ReleaseLimits limits = limits_for(scene, answer, gpu, served);
+  if (nearest_release(scene.framework, installed, limits) == nullptr)
+    limits.further_capabilities.clear();
   const Release* release = nearest_release(scene.framework, installed, limits);
   if (release == nullptr && std::exchange(limits.on_windows, false))
     release = nearest_release(scene.framework, installed, limits);
   if (release == nullptr) return "";
-  const std::string name = release->version.text();
+  const std::string loss = loss_in_words(*release, served, answer.cuda);
+  const std::string name = release->version.text() + loss;
   if (scene.machine.is_windows() && !scene.framework.serves_windows(release->version))
-    return phrase("{1} {0}, in WSL 2:\n  gpuready setup {0} --wsl", name, scene.title());
-  if (!can_move_in_place(scene, *release)) {
+    return phrase("{} {}, in WSL 2:\n  gpuready setup {} --wsl", scene.title(), name,
+                  release->version.text());
+  if (!loss.empty() || !can_move_in_place(scene, *release)) {
     return phrase("{} {}, in a new environment:\n{}", scene.title(), name,
                   command_for_new_environment(scene, release->version));
   }

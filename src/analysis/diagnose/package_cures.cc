@@ -168,6 +168,12 @@ PackageCure cure_by_moving_back(const Machine& machine, const Python& python, co
     if (installed && installed->version > ceiling)
       cure.install.push_back({name, VersionRange::from("<=", ceiling)});
   }
+  // conda builds against other versions than METADATA names.
+  for (const Requirement& each : needs.installed_by_conda ? std::vector<Requirement>() : stated) {
+    const auto installed = find_package(python, each.name);
+    if (installed && !each.range.allows(installed->version) && wish_for(cure, each.name) == nullptr)
+      cure.install.push_back({each.name, each.range});
+  }
   return cure;
 }
 

@@ -18,7 +18,8 @@ PackageCure cure_by_changing_release(const Python& python, const Needs& needs,
 // That build in this one's place, with the companions that are installed.
 PackageCure cure_by_changing_build(const Python& python, const Needs& needs, const Edition& build);
 
-// Every dependency that is newer than any known to work with this release goes back.
+// Every dependency that is newer than any known to work with this release goes back, and one that
+// its requirements rule out is replaced.
 PackageCure cure_by_moving_back(const Machine& machine, const Python& python, const Needs& needs);
 
 // What to give an installer to get this very package again: empty for one from an index, nullopt

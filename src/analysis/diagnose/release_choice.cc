@@ -6,10 +6,13 @@ namespace gpuready {
 namespace {
 
 bool is_within(const Framework& framework, const Release& release, const ReleaseLimits& limits) {
+  const auto serves = [&](int capability) {
+    return gpu_fit(gpu_build_of(release), capability, limits.driver_cuda).works();
+  };
   return (!limits.driver_cuda.known() || driver_runs(release.cuda, limits.driver_cuda)) &&
          (!limits.on_windows || framework.serves_windows(release.version)) &&
-         (!limits.python.known() || release.supports(limits.python)) &&
-         gpu_fit(gpu_build_of(release), limits.capability, limits.driver_cuda).works();
+         (!limits.python.known() || release.supports(limits.python)) && serves(limits.capability) &&
+         std::ranges::all_of(limits.further_capabilities, serves);
 }
 
 template <typename Rank>

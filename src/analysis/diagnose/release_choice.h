@@ -15,6 +15,7 @@ struct ReleaseLimits {
   Version driver_cuda;
   Version python;
   bool on_windows = false;
+  std::vector<int> further_capabilities;  // of other GPUs that it has to serve too
 };
 
 // The newest release within the limits, or null.

@@ -66,8 +66,8 @@ std::string without_release_numbers(const std::string& file) {
   return kept;
 }
 
-// Reading every package's files would take too long. One that was compiled on the spot often does
-// not list torch among its requirements.
+// Reading every package's files would take too long. An extension speaks of torch in its name, its
+// requirements or its description, unless it was compiled on the spot.
 bool may_be_extension(const Machine& machine, const Package& package) {
   if (package.name.starts_with("nvidia-") || package.name == "torch" || package.name == "triton" ||
       has(framework().profile().companions, package.name))
@@ -75,9 +75,7 @@ bool may_be_extension(const Machine& machine, const Package& package) {
   const std::string wheel = machine.text(package.dist_info / "WHEEL");
   if (!contains(wheel, "linux") && !contains(wheel, "-win_")) return false;
   if (contains(wheel, "-linux_") && installer_of(machine, package) != "conda") return true;
-  const std::vector<Requirement> requirements =
-      requirements_in_metadata(metadata_of(machine, package));
-  return std::ranges::count(requirements, "torch", &Requirement::name) != 0;
+  return contains(lower(metadata_of(machine, package)), "torch");
 }
 
 }  // namespace

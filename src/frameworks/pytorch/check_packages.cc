@@ -4,6 +4,7 @@
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 #include "frameworks/pytorch/parts.h"
+#include "system/loader/library_search.h"
 
 namespace gpuready::pytorch {
 namespace {
@@ -121,25 +122,57 @@ std::optional<Finding> check_numpy(const Scene& scene) {
   return finding;
 }
 
-// From 2.1 every optimizer imports torch._dynamo, and that imports SymPy.
-std::optional<Finding> check_sympy(const Scene& scene) {
-  const Needs& needs = *scene.needs;
-  if (needs.version.first(2) < Version{2, 1} || !needs.package ||
-      find_package(*scene.python, "sympy") ||
-      !find_module(scene.machine, *scene.python, "sympy").empty())
-    return std::nullopt;
-  const std::vector<Requirement> stated =
-      requirements_of(scene.machine, *scene.python, *needs.package);
-  const Requirement* sympy =
-      first_where(stated, [](const Requirement& each) { return each.name == "sympy"; });
-  if (sympy == nullptr) return std::nullopt;
-  Finding finding{.code = "package-conflict",
-                  .summary = "SymPy is not installed, and PyTorch's optimizers need it.",
-                  .subjects = {"sympy"},
-                  .evidence = {phrase("{} asks for {}.", needs.name(), sympy->text())},
-                  .doubt = "no optimizer can be made"};
-  offer(scene, finding, cure_by_installing({*sympy}), "installs " + sympy->text());
-  return finding;
+bool is_absent(const Scene& scene, const std::string& package, const std::string& module) {
+  return !find_package(*scene.python, package) &&
+         find_module(scene.machine, *scene.python, module).empty();
+}
+
+// Where `user` requires the package, and cannot do without it.
+std::optional<Finding> check_presence(const Scene& scene, const std::string& user,
+                                      const std::string& package, const std::string& module,
+                                      const std::string& effect) {
+  const auto installed = find_package(*scene.python, user);
+  if (!installed || !is_absent(scene, package, module)) return std::nullopt;
+  for (Requirement wanted : requirements_of(scene.machine, *scene.python, *installed)) {
+    if (wanted.name != package) continue;
+    Finding finding{
+        .code = "package-conflict",
+        .summary = phrase("{} is not installed, so {}.", package, effect),
+        .subjects = {package, user},
+        .evidence = {phrase("{} {} asks for {}.", user, installed->version.text(), wanted.text())},
+        .doubt = effect};
+    if (package == "numpy")
+      wanted.range = wanted.range.narrowed_by(
+          VersionRange::from("<=", newest_numpy_for(scene.needs->version)));
+    offer(scene, finding, cure_by_installing({wanted}), "installs " + wanted.text());
+    return finding;
+  }
+  return std::nullopt;
+}
+
+// A compiled file that its RECORD lists, and that is gone or cut short.
+std::optional<Finding> check_damage(const Scene& scene, const Package& package) {
+  const std::string record = scene.machine.text(package.dist_info / "RECORD");
+  for (const std::string_view line : lines(record)) {
+    const Path file = package.site() / before(line, ",");
+    const std::string name = file.name();
+    const bool is_core = name.starts_with("_C") || name.starts_with("libtorchaudio.");
+    if (!is_core || !(name.ends_with(".so") || name.ends_with(".pyd"))) continue;
+    const Candidate found = examine_library(scene.machine, file);
+    if (found.verdict == Candidate::Verdict::Usable) continue;
+    Finding finding{.code = "library-unreadable",
+                    .summary = phrase("{}'s compiled code is damaged.", package.name),
+                    .subjects = {package.name, name},
+                    .evidence = {phrase("{} {}.", scene.show(file),
+                                        found.reason.empty() ? "is gone" : found.reason)},
+                    .doubt = package.name + " does not work"};
+    const PackageCure cure{.install = {exactly(package.name, package.version)},
+                           .reinstall = true,
+                           .with_dependencies = false};
+    offer(scene, finding, {.packages = cure}, effect_of(cure));
+    return finding;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -149,6 +182,11 @@ Findings check_companions(Examination& exam) {
   Findings findings;
   for (const std::string& name : framework().profile().companions) {
     const auto package = find_package(*scene.python, name);
+    if (auto damage = package ? check_damage(scene, *package) : std::nullopt) {
+      findings.push_back(std::move(*damage));
+      exam.stops_programs = true;
+      continue;
+    }
     // A change of build takes the companions along.
     const auto mismatch =
         package && scene.needs->gpu_build == true ? find_mismatch(exam, *package) : std::nullopt;
@@ -169,12 +207,22 @@ Findings check_companions(Examination& exam) {
 }
 
 Findings check_dependencies(Examination& exam) {
+  const Scene& scene = exam.scene();
   Findings findings;
-  if (auto numpy = check_numpy(exam.scene())) {
-    findings.push_back(std::move(*numpy));
+  const auto add = [&](std::optional<Finding> finding) {
+    if (finding) findings.push_back(std::move(*finding));
+  };
+  add(check_numpy(scene));
+  add(check_presence(scene, "torchvision", "numpy", "numpy", "torchvision cannot be imported"));
+  add(check_presence(scene, "torchvision", "pillow", "PIL", "torchvision cannot be imported"));
+  exam.stops_programs = !findings.empty();
+  if (scene.needs->version.first(2) < Version{2, 1}) return findings;
+  // Every optimizer imports torch._dynamo, as torchvision does, and that imports SymPy.
+  const std::size_t before_sympy = findings.size();
+  add(check_presence(scene, "torch", "sympy", "sympy", "no optimizer can be made"));
+  add(check_presence(scene, "sympy", "mpmath", "mpmath", "no optimizer can be made"));
+  if (findings.size() > before_sympy && find_package(*scene.python, "torchvision"))
     exam.stops_programs = true;
-  }
-  if (auto sympy = check_sympy(exam.scene())) findings.push_back(std::move(*sympy));
   return findings;
 }
 

@@ -1,7 +1,9 @@
-// What torch.compile, the build of an extension and a data loader need. Plain training needs none.
+// What torch.linalg, torch.compile, the build of an extension and a data loader need. Plain
+// training needs none.
 #include "analysis/diagnose/advice.h"
 #include "analysis/diagnose/compiler_files.h"
 #include "analysis/diagnose/library_copies.h"
+#include "analysis/diagnose/library_packages.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 #include "frameworks/pytorch/parts.h"
@@ -44,6 +46,16 @@ std::string how_to_get_toolchain(const Scene& scene, bool compiler, bool headers
          as_root(scene.machine, join(packages, " "));
 }
 
+std::optional<Requirement> unmet_triton(const Scene& scene) {
+  const Needs& needs = *scene.needs;
+  const auto triton = find_package(*scene.python, "triton");
+  if (!triton || !needs.package || needs.installed_by_conda) return std::nullopt;
+  for (const Requirement& each : requirements_of(scene.machine, *scene.python, *needs.package)) {
+    if (each.name == triton->name && !each.range.allows(triton->version)) return each;
+  }
+  return std::nullopt;
+}
+
 // Triton compiles a small C module as it first starts.
 std::optional<Finding> check_compile(Examination& exam) {
   const Scene& scene = exam.scene();
@@ -51,6 +63,10 @@ std::optional<Finding> check_compile(Examination& exam) {
   if (find_module(scene.machine, *scene.python, "triton").empty()) {
     exam.remarks.emplace_back(
         "torch.compile will not work on the GPU: it needs Triton, which is not installed.");
+    return std::nullopt;
+  }
+  if (const auto unmet = unmet_triton(scene)) {
+    exam.remarks.push_back(phrase("torch.compile may not work: it is made for {}.", unmet->text()));
     return std::nullopt;
   }
   constexpr int kOldestForTriton = 70;
@@ -84,9 +100,12 @@ std::optional<Finding> check_compile(Examination& exam) {
     finding.evidence.push_back(
         phrase("{} is not there.", scene.show(python_header(*scene.python))));
   }
-  finding.summary = phrase("torch.compile and the build of an extension will fail, for want of {}.",
-                           in_words(finding.subjects));
-  if (lacks_compiler && scene.machine.variable("CC")) blame_variable(scene, finding, "CC");
+  // setuptools takes a whole command line in CC, where Triton takes only a program.
+  const bool blames_variable = lacks_compiler && scene.machine.variable("CC");
+  finding.summary =
+      phrase("torch.compile {}will fail, for want of {}.",
+             blames_variable ? "" : "and the build of an extension ", in_words(finding.subjects));
+  if (blames_variable) blame_variable(scene, finding, "CC");
   return finding;
 }
 
@@ -142,6 +161,44 @@ std::optional<Finding> check_nvcc(Examination& exam) {
   return finding;
 }
 
+// torch.linalg has a library of its own, which is loaded at its first use on a GPU.
+std::optional<Finding> check_linear_algebra(const Examination& exam) {
+  const Scene& scene = exam.scene();
+  const Path user = scene.needs->core / "lib/libtorch_cuda_linalg.so";
+  if (!scene.machine.exists(user)) return std::nullopt;
+  ProcessImage image = exam.survey().image();
+  for (const LoadFailure& failure : image.open(user.text(), ProcessImage::kProgram).failures) {
+    if (cuda_library(failure.name) == nullptr) continue;
+    const bool is_absent = failure.kind == LoadFailure::Kind::NotFound;
+    const bool is_damaged = failure.kind == LoadFailure::Kind::Unusable;
+    Finding finding{.code = is_absent    ? "library-missing"
+                            : is_damaged ? "library-unreadable"
+                                         : "library-mixed",
+                    .severity = Severity::Warning,
+                    .summary = phrase("{} does not load, so torch.linalg will fail on the GPU.",
+                                      title_of(failure.name)),
+                    .subjects = {failure.name},
+                    .evidence = {is_absent ? phrase("{} needs {}, which is not where it looks.",
+                                                    failure.needed_by.name(), failure.name)
+                                           : phrase("{} {}{}.", scene.show(failure.file),
+                                                    is_damaged ? "" : "lacks ", failure.detail)},
+                    .remedy = phrase("Reinstall the package that provides {}.", failure.name)};
+    const LibraryFault fault{
+        .kind = is_absent || is_damaged ? LibraryFault::Kind::Absent : LibraryFault::Kind::Mixed,
+        .soname = failure.name,
+        .file = failure.file,
+        .needed_by = failure.needed_by};
+    const auto cure = scene.needs->official_wheel ? download_for(scene, {fault}, {}) : std::nullopt;
+    if (!failure.rule.variable().empty()) {
+      blame_path_entry(scene, finding, failure.rule.variable(), failure.file.parent());
+    } else if (cure && cure->packages) {
+      offer(scene, finding, *cure, effect_of(*cure->packages));
+    }
+    return finding;
+  }
+  return std::nullopt;
+}
+
 // A data loader's workers hand their batches over through it. Docker's default is 64 MiB.
 std::optional<Finding> check_shared_memory(const Scene& scene) {
   constexpr std::uint64_t kLeastMib = 256;
@@ -173,7 +230,8 @@ std::optional<Finding> check_shared_memory(const Scene& scene) {
 
 Findings check_surroundings(Examination& exam) {
   Findings findings;
-  for (auto& finding : {check_shared_memory(exam.scene()), check_compile(exam), check_nvcc(exam)}) {
+  for (auto& finding : {check_linear_algebra(exam), check_shared_memory(exam.scene()),
+                        check_compile(exam), check_nvcc(exam)}) {
     if (finding) findings.push_back(*finding);
   }
   return findings;

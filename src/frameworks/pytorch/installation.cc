@@ -137,6 +137,10 @@ void list_imports(Needs& needs) {
   needs.imports = {{"typing_extensions", "typing-extensions", true}};
   for (const char* module : {"inspect", "logging", "pickle", "platform", "random", "typing"})
     needs.imports.push_back({module, "", true});
+  if (const Version old = too_old_typing_extensions(needs.version); old.known()) {
+    needs.import_breaks = {{"typing-extensions", VersionRange::from("<=", old),
+                            VersionRange::from(">", old), "it imports newer names"}};
+  }
   if (const Version numpy = newest_numpy_for(needs.version); numpy >= Version{2})
     needs.watched = {{"numpy", numpy.first(2)}};
 }

@@ -28,9 +28,10 @@ std::optional<Misfit> find_misfit(const Examination& exam, const Package& packag
 Findings check_companions(Examination& exam);
 // Every other package that is compiled against torch.
 Findings check_extensions(const Examination& exam);
-// NumPy and SymPy, without which the import still works.
+// NumPy, SymPy and the like, without which the import still works.
 Findings check_dependencies(Examination& exam);
-// What torch.compile, the build of an extension and a data loader need from the system.
+// What torch.linalg, torch.compile, the build of an extension and a data loader need from the
+// system.
 Findings check_surroundings(Examination& exam);
 
 // Those on the usual index, oldest first.
@@ -38,6 +39,8 @@ std::vector<Release> read_releases();
 std::vector<Edition> read_builds(const Version& version, bool for_windows);
 Version read_companion_version(const std::string& package, const Version& version);
 Version newest_numpy_for(const Version& version);
+// The newest typing_extensions that is known to break its import. It may be unknown.
+Version too_old_typing_extensions(const Version& version);
 std::string read_date_of_tables();
 
 }  // namespace gpuready::pytorch

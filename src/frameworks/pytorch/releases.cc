@@ -79,6 +79,10 @@ Version newest_numpy_for(const Version& version) {
   return tables().row_for("numpy", version.first(2)).version("newest");
 }
 
+Version too_old_typing_extensions(const Version& version) {
+  return tables().row_for("typing_extensions", version.first(2)).version("breaks");
+}
+
 std::string read_date_of_tables() { return tables()["checked"].front().text("date"); }
 
 }  // namespace gpuready::pytorch

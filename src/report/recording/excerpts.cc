@@ -6,6 +6,7 @@
 #include "foundation/base/lists.h"
 #include "foundation/formats/wsl.h"
 #include "model/journal/run.h"
+#include "model/knowledge/known_packages.h"
 
 namespace gpuready::recording {
 namespace {
@@ -34,8 +35,11 @@ std::optional<std::string> of_package_file(const std::string& name, const std::s
   if (name == "WHEEL") return lines_starting(text, {"tag:"});
   if (name == "direct_url.json") return of_origin(text);
   if (name == "METADATA") {
+    Strings modules;
+    for (const GpuUser& each : gpu_users()) modules.push_back(each.module);
     return line_by_line(lines_starting(text, {"requires-dist:"}),
-                        [](std::string_view line) { return before(line, "@"); });
+                        [](std::string_view line) { return before(line, "@"); }) +
+           markers_in(lower(text), modules);
   }
   if (name.ends_with(".h")) return lines_starting(text, {"#define"});
   if (name.starts_with("_gpuready") && name.ends_with(".py")) {

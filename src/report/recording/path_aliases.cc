@@ -24,6 +24,19 @@ std::string piece_by_piece(std::string_view text, std::string_view separators, C
   }
 }
 
+// The label of a build, as in "2.6.0+acme", may be anybody's name.
+std::string with_public_labels(std::string_view line, const PublicNames& names) {
+  std::string result;
+  while (contains(line, "+")) {
+    result += before(line, "+");
+    line = after(line, "+");
+    const std::string_view label = line.substr(0, line.find_first_of(" ,;)'\"\r"));
+    result += phrase("+{}", names.has(label) ? label : "local");
+    line.remove_prefix(label.size());
+  }
+  return result.append(line);
+}
+
 // One that Aliases has made.
 bool is_alias(std::string_view part) {
   return part.ends_with('_') &&
@@ -126,8 +139,10 @@ std::string PathAliases::hidden(std::string_view text) {
   return piece_by_piece(text, "\n", [&](std::string_view line, char) {
     if (consume(line, kRequirement)) {
       const std::string_view name = line.substr(0, line.find_first_of(" <>=!~;[("));
-      return phrase("{}{}{}", kRequirement, package_name(name), line.substr(name.size()));
+      return phrase("{}{}{}", kRequirement, package_name(name),
+                    with_public_labels(line.substr(name.size()), public_));
     }
+    if (line.starts_with("__version__")) return with_public_labels(line, public_);
     return piece_by_piece(line, kSeparators, [&](std::string_view part, char left) {
       const char* end = part.data() + part.size();
       const bool precedes_slash = end != line.data() + line.size() && (*end == '/' || *end == '\\');

@@ -100,8 +100,12 @@ Redaction redact(const Answerer& plain, const Frameworks& frameworks, const Inqu
   Redaction redaction{unpacked<Inquiry>(with_texts(packed(inquiry), hide), {})};
   redaction.inquiry.with_details = true;
   const auto machine = machine_answering(keeping(redaction.answers, [&](Question question) {
+    // A symbol that a private library wants may have a private name too.
+    const bool is_private =
+        question[0] == "unmet_symbol" && contains(after(question[1], "-packages"), "_name");
     for (std::string& word : question) word = names.revealed(paths.revealed(word));
     Json answer = excerpts.of(question, plain(question));
+    if (is_private && answer.is_string()) return Json("_symbol_");
     if (question[0] == "symbol_bytes" || question[0] == "kernel_sets") return answer;
     return question[0] == "list" ? with_texts(answer, hide_name) : with_texts(answer, hide);
   }));
