@@ -13,7 +13,7 @@ __all__ = ["Error", "Finding", "Report", "doctor", "explain"]
 def doctor(verbose: bool = False, framework: Optional[str] = None) -> Report:
     """Judges this very Python, with the variables that its cells have set.
 
-    `framework` is "pytorch" or "tensorflow". Without it, each that is installed is judged.
+    `framework` is as for `--framework`. Without it, each that is installed is judged.
     """
     arguments = ["doctor", "--python", sys.executable, "--pid", str(os.getpid()), "--in-notebook"]
     arguments += ["--framework", framework] if framework else []

@@ -40,6 +40,13 @@ TEST(PyTorchResolve, GoesByDriverAndGpuTogether) {
   EXPECT_EQ(chosen("torch 2.17", "gpu=8.9"), "2.17");
 }
 
+TEST(PyTorchResolve, InAFolderOfWheelsALabelIsNoDrawback) {
+  Wishes wishes = wishes_for("torch", "gpu=8.6");
+  for (const char* version : {"2.5.1", "2.6.0+cu118"})
+    wishes.wheels.push_back({.package = "torch", .version = Version::parse(version).value()});
+  EXPECT_EQ(resolve(wishes).build.value().version.text(), "2.6.0+cu118");
+}
+
 TEST(PyTorchResolve, WindowsAlwaysTakesTheOwnIndex) {
   EXPECT_EQ(chosen("torch", "gpu=8.9,driver=591.44", Os::Windows), "2.16.0+cu132");
   EXPECT_EQ(chosen("torch", "gpu=6.1,driver=560.94", Os::Windows), "2.14.1+cu126");

@@ -63,12 +63,13 @@ Editions candidates_for(const Wishes& wishes) {
 
 // The newest, but for a given toolkit one that was not built with a later CUDA, or else the
 // closest. A build on the usual index beats any other: every mirror has it.
-Edition best_of(const Editions& editions, const Version& toolkit) {
+Edition best_of(const Editions& editions, const Wishes& wishes) {
+  const Version& toolkit = wishes.cuda;
   const auto rank = [&](const Edition& build) {
     const int ahead = toolkit.size() < 2
                           ? 0
                           : std::max(0, build.release.cuda.minor_number() - toolkit.minor_number());
-    return std::tuple(-ahead, !build.version.is_local(), build.version);
+    return std::tuple(-ahead, !build.version.is_local() || !wishes.wheels.empty(), build.version);
   };
   return *std::ranges::max_element(editions, {}, rank);
 }
@@ -264,7 +265,7 @@ Resolution resolve(const Wishes& wishes) {
   const Limits limits = limits_of(wishes);
   const Editions fitting = within(editions, limits);
   if (fitting.empty()) return conflict_among(editions, limits, wishes);
-  const Edition chosen = best_of(fitting, wishes.cuda);
+  const Edition chosen = best_of(fitting, wishes);
   Resolution resolution{chosen, range_for(chosen, fitting, editions, wishes),
                         reasons_for(chosen, fitting, editions, limits, wishes)};
   resolution.companions = wishes.companions;
