@@ -115,7 +115,8 @@ TEST(ToyFramework, FixPlansAHookThatCuresIt) {
     const auto& file = std::get<EntryChange>(step.action);
     session.machine.write(file.path.text(), file.after.content);
   }
-  EXPECT_TRUE(contains(session.machine.text(Path(kSite + "/_gpuready_toy.py")), "trigger toy.core"));
+  EXPECT_TRUE(
+      contains(session.machine.text(Path(kSite + "/_gpuready_toy.py")), "trigger toy.core"));
   EXPECT_EQ(session.run(doctor_command).exit_code, kNoError);
 }
 
