@@ -1,5 +1,7 @@
 #include "report/recording/path_aliases.h"
 
+#include <algorithm>
+
 #include "foundation/base/format.h"
 #include "foundation/base/quoting.h"
 #include "foundation/formats/requirement.h"

@@ -163,10 +163,12 @@ def list_devices(kind: str) -> List[str]:
 
 def run(name: str, kind: str, labels: List[str]) -> None:
     if name == "framework-cpu":
-        return check_import()
+        check_import()
+        return
     devices = list_devices(kind)
     if name == "all-reduce":
-        return check_all_reduce(devices)
+        check_all_reduce(devices)
+        return
     check = check_compile if name == "compile" else check_operations
     for index, device in enumerate(devices):
         label = labels[index] if index < len(labels) else str(index)
