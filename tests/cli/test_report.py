@@ -47,6 +47,7 @@ def test_nothing_private_is_in_it(make_venv, tmp_path, user):
         "export DB_PASSWORD=swordfish\n\nexport CUDA_VISIBLE_DEVICES=7 API=opensesame # letmein\n"
     )
     (venv.site / "extra.pth").write_text("import os; os.environ['K'] = 'pthsecret'\n")
+    (venv.site / "more.pth").write_text("import _gpuready; key = 'pthsecret'\n")
     (venv.site / "project_zeta").mkdir()
     with (venv.prefix / "pyvenv.cfg").open("a") as settings:
         settings.write("index = https://bob:hunter2@pypi.lab.example/\n")

@@ -23,7 +23,7 @@ Requirement* wish_for(PackageCure& cure, const std::string& name) {
 bool may_move_back(const Machine& machine, const Framework& framework, const Demand& demand,
                    const Requirement& wish) {
   const auto is_its_family = [&](const GpuUser& each) {
-    return demand.by.name.starts_with(each.package);
+    return demand.by.name.starts_with(each.package) || demand.by.name.starts_with(each.module);
   };
   const auto floor = demand.requirement.range.floor();
   return floor && !wish.range.overlaps(VersionRange::from(">=", *floor)) &&

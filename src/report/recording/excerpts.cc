@@ -51,9 +51,9 @@ std::optional<std::string> of_package_file(const std::string& name, const std::s
   const char* mark = text.starts_with(kMark) ? kMark : "";
   return mark + line_by_line(text, [](std::string_view line) {
            const bool is_code = line.starts_with("import ") || line.starts_with("import\t");
-           return line.starts_with('#') || (is_code && !line.starts_with("import _gpuready"))
-                      ? ""
-                      : line;
+           const bool is_hook = line.starts_with("import _gpuready") &&
+                                std::ranges::all_of(trim(after(line, " ")), is_word_character);
+           return line.starts_with('#') || (is_code && !is_hook) ? "" : line;
          });
 }
 
