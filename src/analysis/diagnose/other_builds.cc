@@ -94,9 +94,9 @@ std::string other_release(const Scene& scene, const DriverAnswer& answer, const 
   const Version& installed = scene.needs->version;
   const std::vector<Gpu> served = gpus_served(scene, answer);
   ReleaseLimits limits = limits_for(scene, answer, gpu, served);
-  if (nearest_release(scene.framework, installed, limits) == nullptr)
-    limits.further_capabilities.clear();
   const Release* release = nearest_release(scene.framework, installed, limits);
+  if (release == nullptr && !std::exchange(limits.further_capabilities, {}).empty())
+    release = nearest_release(scene.framework, installed, limits);
   if (release == nullptr && std::exchange(limits.on_windows, false))
     release = nearest_release(scene.framework, installed, limits);
   if (release == nullptr) return "";

@@ -23,13 +23,13 @@ class WheelLoader {
 
  private:
   std::optional<Path> find(const std::string& wheel, const std::string& stem) const {
+    const std::string start = phrase("lib{}.so.", stem);
     for (const ImportFolder& folder : python_.import_path) {
       for (const std::string& inside : {"nvidia/" + wheel, shared_folder_, wheel}) {
         const Path libraries = folder.path / inside / "lib";
         if (!machine_.is_folder(libraries)) continue;
         for (const std::string& name : machine_.list(libraries)) {
-          if (name.starts_with(phrase("lib{}.so.", stem)) && is_digit(name.back()))
-            return libraries / name;
+          if (name.starts_with(start) && is_digit(name.back())) return libraries / name;
         }
       }
     }
@@ -50,8 +50,9 @@ void follow_on_linux(const Machine& machine, const Python& python, Needs& needs)
        wheels = WheelLoader(machine, python, needs.cuda.major_number())](ProcessImage& image) {
         if (!image.open(first.text(), ProcessImage::kProgram).object)
           return wheels.load(image, row.text("wheels"), false);
+        const std::string runtime = row.text("runtime_in") + "libcudart.so";
         const auto is_runtime = [&](const Path& file) {
-          return contains(file.normal().text(), row.text("runtime_in") + "libcudart.so");
+          return contains(file.normal().text(), runtime);
         };
         if (std::ranges::any_of(image.files(), is_runtime))
           wheels.load(image, row.text(row.flag("all_afterwards") ? "wheels" : "afterwards"),

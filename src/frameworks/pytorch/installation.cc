@@ -26,12 +26,12 @@ std::optional<Path> compiled_module_in(const Machine& machine, const Path& core)
 // A package of that name that never had a compiled module is not PyTorch with its files gone.
 std::optional<Needs> read_unknown_kind(const Machine& machine, const ModuleCopy& copy) {
   const std::vector<Package> packages = framework().packages_claiming(*copy.folder);
-  if (packages.empty() || !machine.exists(packages.back().dist_info / "RECORD"))
-    return std::nullopt;
+  if (packages.empty()) return std::nullopt;
+  const Path record_file = packages.back().dist_info / "RECORD";
   constexpr std::uint64_t kMostReadOfRecord = 1U << 20U;  // only PyTorch's own is longer
-  if (machine.info(packages.back().dist_info / "RECORD").size > kMostReadOfRecord)
+  if (!machine.exists(record_file) || machine.info(record_file).size > kMostReadOfRecord)
     return std::nullopt;
-  const std::string record = machine.text(packages.back().dist_info / "RECORD");
+  const std::string record = machine.text(record_file);
   for (const std::string_view line : lines(record)) {
     if (line.starts_with("torch/_C.") && !machine.exists(copy.folder->path / before(line, ",")))
       return std::nullopt;
