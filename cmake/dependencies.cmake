@@ -40,10 +40,6 @@ gpuready_header_library(json_headers nlohmann nlohmann_json::nlohmann_json
   nlohmann_json nlohmann/json v3.11.3)
 gpuready_header_library(toml_headers toml++ tomlplusplus::tomlplusplus
   tomlplusplus marzer/tomlplusplus v3.4.0)
-# One of its assertions fails on a damaged table name, just before it would report that properly.
-if(NOT MSVC)
-  target_compile_options(toml_headers INTERFACE "-DTOML_ASSERT(test)=static_assert(true)")
-endif()
 gpuready_header_library(expected_headers tl tl::expected tl-expected TartanLlama/expected v1.1.0)
 
 # libyaml is linked statically for the same reason. A build for another system compiles it from

@@ -1,8 +1,7 @@
 // What the readers of pyproject.toml, Pipfile and the lock files share.
 #pragma once
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
+#include "foundation/formats/toml.h"
 
 #include "analysis/project/manifest.h"
 

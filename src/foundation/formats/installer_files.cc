@@ -1,8 +1,7 @@
 #include "foundation/formats/installer_files.h"
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 #include "foundation/base/dates.h"
+#include "foundation/formats/toml.h"
 #include "foundation/formats/yaml.h"
 
 namespace gpuready {

@@ -1,9 +1,8 @@
 #include "foundation/formats/pylock.h"
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
 #include "foundation/base/format.h"
 #include "foundation/formats/requirement.h"
+#include "foundation/formats/toml.h"
 
 namespace gpuready {
 

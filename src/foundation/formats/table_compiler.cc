@@ -1,7 +1,6 @@
 #include "foundation/formats/table_compiler.h"
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
+#include "foundation/formats/toml.h"
 
 #include <algorithm>
 #include <map>
