@@ -61,6 +61,13 @@ bool is_pin_kept(const PackagePinnedToIndex& pin, const ProjectManifest& manifes
                      [&](const std::string& each) { return is_same_index(pin.index, each); });
 }
 
+bool is_wheel_for_other_system(const ProjectRequirement& wanted, WheelPlatform platform) {
+  const auto wheel =
+      WheelName::parse(replace_all(Path(before(wanted.requirement.url, "#")).name(), "%2B", "+"));
+  return wheel && !wheel->suits(platform.is_windows ? PathFlavour::Windows : PathFlavour::Posix,
+                                platform.architecture());
+}
+
 }  // namespace
 
 // A repository is nearly always named after its package.
@@ -98,6 +105,11 @@ void take_over_sources(const ProjectFileReader& tree, const ProjectManifest& pac
 
 Result<> apply_origins(ProjectManifest& manifest, WheelPlatform platform) {
   std::vector<PackagePinnedToUrlOrFolder> origins = manifest.origins;
+  // Before Poetry 2, a lock file had a wheel for each system, and no marker to tell them apart.
+  std::erase_if(origins, [&](const PackagePinnedToUrlOrFolder& each) {
+    return each.is_locked && each.wanted && is_wheel_for_other_system(*each.wanted, platform) &&
+           std::ranges::count(manifest.origins, each.name, &PackagePinnedToUrlOrFolder::name) > 1;
+  });
   const std::size_t declared = origins.size();
   for (const std::vector<ProjectRequirement>* list : {&manifest.wanted, &manifest.constraints}) {
     for (const ProjectRequirement& each : *list) {
