@@ -3,6 +3,7 @@
 #include "analysis/image/check_host.h"
 #include "analysis/image/container_files.h"
 #include "analysis/targets/root.h"
+#include "change/solve/git_fetcher.h"
 #include "change/solve/uv_solver.h"
 #include "commands/install_spec.h"
 #include "foundation/base/format.h"
@@ -37,14 +38,19 @@ Result<ImageSolver> solver_for_images(const Machine& machine) {
   return [solver =
               std::shared_ptr<UvSolver>(std::move(*opened))](const ImageSolverQuestion& question) {
     // uv knows glibc 2.17, 2.28, and 2.31 to 2.40. An image has a late patch of its Python.
-    const int glibc = question.glibc.known() ? std::min(question.glibc.minor_number(), 40) : 35;
+    const int glibc = question.is_lenient      ? 40
+                      : question.glibc.known() ? std::min(question.glibc.minor_number(), 40)
+                                               : 35;
+    Strings options = {"--python-platform",
+                       format_text("x86_64-manylinux_2_{}", glibc < 28 ? 17 : glibc)};
+    if (question.is_lenient)
+      append(options, {"--prerelease", "allow", "--exclude-newer", "2999-01-01"});
     return solver->solve({.requirements = question.requirements,
                           .constraints = question.constraints,
                           .overrides = question.overrides,
                           .left_out = question.left_out,
                           .preferred = question.installed,
-                          .options = {"--python-platform", format_text("x86_64-manylinux_2_{}",
-                                                                       glibc < 28 ? 17 : glibc)}},
+                          .options = options},
                          {3, question.python.minor_number(), 30});
   };
 }
@@ -97,6 +103,9 @@ Result<Report> check_container_files(const DoctorCommandOptions& options,
     auto solver = solver_for_images(*machine);
     if (!solver) return failure_of(solver);
     query.solver = std::move(*solver);
+    auto repositories = git_fetcher(*machine);
+    if (!repositories) return failure_of(repositories);
+    query.repositories = std::move(*repositories);
   }
   if (target->is_arm)
     query.build_arguments = {{"TARGETARCH", "arm64"}, {"TARGETPLATFORM", "linux/arm64"}};

@@ -79,6 +79,61 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
         private = "RUN pip install ours -i https://ours.example/simple"
         assert judge(private, "--online") == ("unknown",)
         assert "ours" not in str(index.requests)
+        assert judge("RUN pip install torch==2.10.0 easy==2", "--online") == (
+            "problem",
+            "release-unknown",
+        )
+        assert judge("RUN pip install torch==2.10.0 easy==2 && a || true", "--online") == (
+            "unknown",
+        )
+        fallback = "RUN pip install torch==2.10.0 {} || pip install pinning"
+        assert judge(fallback.format("easy"), "--online") == ("ok",)
+        assert judge(fallback.format("easy==2"), "--online")[0] == "unknown"
+
+
+@pytest.mark.ci
+def test_with_the_index_it_reads_the_public_repositories_too(site_with_uv, tmp_path):
+    """git's own settings lead it to a local folder. The variables are those of one of its hooks."""
+    site, home = site_with_uv, site_with_uv.variables["HOME"]
+    site.variables["PATH"] = f"{site.variables['PATH']}:{Path(shutil.which('git')).parent}"
+    repository = tmp_path / "host/us/tool"
+    setup = (
+        "import setuptools\nopen({!r}, 'w')\nsetuptools.setup(name='b', install_requires=[{!r}])"
+    )
+
+    def git(*words):
+        person = ["-c", "user.name=a", "-c", "user.email=a@a.example"]
+        assert site.run("git", "-C", repository, *person, *words).returncode == 0
+
+    for tag, wanted in [("old", "torch==2.6.0"), ("new", "torch")]:
+        write_files(repository, {"setup.py": setup.format(str(tmp_path / "ran"), wanted)})
+        for words in ["init -q", "add .", "commit -qm a", f"tag {tag}"]:
+            git(*words.split())
+    for host in ["github.com", "ours.example"]:
+        git("config", "--global", "--add", f"url.{tmp_path}/host/.insteadOf", f"https://{host}/")
+
+    def judge(command, *options):
+        text = f"FROM python:3.12\nRUN pip install torch==2.10.0\nRUN {command}\n"
+        (home / "Dockerfile").write_text(text)
+        words = ["doctor", "Dockerfile", "--target", "gpu=12.0", *options]
+        answer = site.ask(*words, GIT_INDEX_FILE=tmp_path / "index")
+        return answer["verdict"], *(each["evidence"][0] for each in answer["findings"])
+
+    too_old = ("problem", "github.com/us/tool@old/setup.py:3 installs torch==2.6.0.")
+    with serving(site.wheels, site.wheels / "torch") as index:
+        go_online(site, index)
+        package = "pip install git+https://github.com/us/tool.git"
+        assert judge(package) == ("unknown",)
+        assert judge(package, "--online") == ("ok",)
+        assert judge(package + "@old", "--online") == too_old
+        assert judge(package + "@absent", "--online") == ("unknown",)
+        assert judge(package.replace("github.com", "ours.example"), "--online") == ("unknown",)
+        clone = "git clone https://github.com/us/tool && cd tool && {} && pip install -e ."
+        assert judge(clone.format("ls"), "--online") == ("ok",)
+        assert judge(clone.format("git checkout old"), "--online") == too_old
+        assert judge(clone.format("git apply a.patch"), "--online") == ("unknown",)
+    assert not (tmp_path / "ran").exists()
+    assert not (tmp_path / "index").exists()
 
 
 @pytest.mark.ci

@@ -18,6 +18,7 @@
 #include "foundation/formats/apt.h"
 #include "foundation/formats/elf.h"
 #include "foundation/formats/installer_files.h"
+#include "foundation/formats/line_filter.h"
 #include "foundation/formats/loader_cache.h"
 #include "foundation/formats/pe.h"
 #include "foundation/formats/pylock.h"
@@ -369,8 +370,19 @@ void fuzz_image(std::string_view input) {
   }
 }
 
+// Each line up to an empty one is a word of the command, and the rest is its input.
+void fuzz_line_filter(std::string_view input) {
+  const auto filter = LineFilter::parse(split(before(input, "\n\n"), "\n"));
+  const auto output = filter ? filter->apply(after(input, "\n\n")) : std::nullopt;
+  if (output) promise(split(*output, "\n").size() >= split(after(input, "\n\n"), "\n").size());
+}
+
 Strings image_seeds() {
   return {
+      ("FROM python:3.12\nCOPY . .\nRUN git clone -b a https://github.com/b/c && cd c && git "
+       "checkout d && "
+       "echo e >> f; cat f | grep -v g > h && pip install -r h "
+       "git+https://github.com/i/j@k#subdirectory=l || pip install ."),
       ("ARG A=12.4.1\nFROM nvidia/cuda:${A:-1}-runtime AS b\nCOPY . /a\nENV B=$A C=\"d\"\nRUN "
        "--mount=target=/e \\\n pip "
        "install -r /a/f 'jax[cuda12]' -i g/whl/cu118 && conda install -c h pytorch\nFROM b\nCOPY "
@@ -493,6 +505,10 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"settings", fuzz_settings, machine_file_seeds()},
       {"project", fuzz_project, project_seeds()},
       {"image", fuzz_image, image_seeds()},
+      {"line_filter",
+       fuzz_line_filter,
+       {"grep\n-viE\n^(a|b)[[:space:]]*=\\.\n\na=.\nc",
+        "sed\n-i\n-e\n/a\\/b/d;s|c.*|&d|g\nf\n\nc"}},
       {"log", fuzz_log, log_seeds()},
       {"machine_files", fuzz_machine_files, machine_file_seeds()},
   };

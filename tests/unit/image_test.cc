@@ -46,6 +46,89 @@ std::string installing(const std::string& base, const std::string& words,
 const std::string kSound =
     "FROM nvidia/cuda:12.4.1-runtime-ubuntu22.04\nRUN pip install torch==2.6.0\n";
 
+TEST(Image, ARequirementsFileIsReadAsItsCommandsLeaveIt) {
+  const auto with = [](const std::string& commands) {
+    return checked(
+        "Dockerfile",
+        {{"Dockerfile",
+          "FROM python:3.12\nWORKDIR /app\nCOPY . .\nRUN pip install torch==2.6.0\nRUN " +
+              commands},
+         {"requirements.txt",
+          "numpy\r\n\r\ntorch==2.5.1+cpu\r\n-f https://download.pytorch.org/whl/cpu\r\n"}});
+  };
+  const std::string install = " && pip install -r requirements.txt";
+  EXPECT_EQ(with("true" + install), "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("sed -i '/^numpy/d' requirements.txt" + install),
+            "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("sed -i '/torch/d' requirements.txt" + install), "ok");
+  EXPECT_EQ(with("sed -i.bak -e 's/+cpu//' -e /whl/d requirements.txt" + install), "ok");
+  EXPECT_EQ(with("grep -vE '^(torch|-f)' requirements.txt > /tmp/r && pip install -r /tmp/r"),
+            "ok");
+  EXPECT_EQ(with("cat requirements.txt | grep -v torch | pip install -r /dev/stdin"), "ok");
+  EXPECT_EQ(with("grep -v numpy requirements.txt > a && mv a b && pip install -r b"),
+            "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("echo numpy > r && echo jax >> r && pip uninstall -y torch && pip install -r r"),
+            "cpu-only-build! Dockerfile:5");
+  EXPECT_EQ(with("sed -i /torch/d requirements.txt\nCOPY requirements.txt .\nRUN true" + install),
+            "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("sed -i 3d requirements.txt" + install), "unknown");
+  EXPECT_EQ(with("if which a; then sed -i /torch/d requirements.txt; fi" + install), "unknown");
+  EXPECT_EQ(with("sed -i /torch/d requirements.txt && pip freeze > requirements.txt" + install),
+            "unknown");
+  EXPECT_EQ(with("if [ -f requirements.txt ]; then true" + install + "; fi"),
+            "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("if [ -f requirements-a.txt ]; then true" + install + "; fi"), "ok");
+}
+
+TEST(Image, ABuildIndexLacksTheReleasesThatWereNotBuiltForIt) {
+  const std::string index = " --index-url https://download.pytorch.org/whl/cu121";
+  EXPECT_EQ(installing("python:3.11", "torch==2.5.1" + index), "ok");
+  EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index), "release-unknown! Dockerfile:2");
+  EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index + " && true || true"), "unknown");
+  EXPECT_EQ(installing("python:3.11", "torch==2.5.1 flask" + index), "unknown");
+  const std::string mirror = "--extra-index-url https://mirrors.aliyun.com/pypi/simple ";
+  EXPECT_EQ(installing("python:3.11", mirror + "torch==2.6.0 flask" + index), "ok");
+}
+
+TEST(Image, CondaChoosesABuildOnlyOnItsOwnChannel) {
+  const auto with = [](const std::string& words) {
+    return dockerfile("FROM continuumio/miniconda3\nRUN conda install python=3.8 " + words,
+                      "gpu=A100,driver=580");
+  };
+  EXPECT_EQ(with("pytorch==1.11.0 cudatoolkit=11.3 -c pytorch"), "ok");
+  EXPECT_EQ(with("pytorch==1.11.0 cudatoolkit=10.2 -c pytorch"), "gpu-too-new! Dockerfile:2");
+  EXPECT_EQ(with("pytorch==1.11.0 cudatoolkit=11.7 -c pytorch"), "unknown");
+  EXPECT_EQ(with("pytorch cudatoolkit=11.3 -c pytorch"), "unknown");
+  EXPECT_EQ(with("pytorch==1.11.0 cudatoolkit=11.3 -c conda-forge -c pytorch"), "unknown");
+}
+
+TEST(Image, AGpuPackageIsJudgedByTheLibrariesOfItsOwnRelease) {
+  const std::string old = "nvidia/cuda:11.8.0-cudnn8-runtime-ubuntu22.04";
+  EXPECT_EQ(installing(old, "torch==2.6.0 onnxruntime-gpu==1.15.0 numba"), "ok");
+  const std::string text =
+      "FROM " + old + "\nRUN pip install torch==2.6.0 onnxruntime-gpu==1.27.0\n";
+  EXPECT_EQ(dockerfile(text), "library-missing? The");
+  EXPECT_EQ(dockerfile(text + "RUN gpuready fix --yes"), "unknown");
+}
+
+TEST(Image, OnlyWellKnownHostsHavePublicRepositories) {
+  const auto read = [](const char* address) {
+    const auto found = public_repository(test::catalog(), address);
+    return found ? join({found->name, found->revision, found->subfolder}, "|") : "none";
+  };
+  EXPECT_EQ(read("https://github.com/a/b.git"), "github.com/a/b||");
+  EXPECT_EQ(read("git+https://gitlab.com/a/b.git@v1/c#egg=d&subdirectory=e/f"),
+            "gitlab.com/a/b|v1/c|e/f");
+  EXPECT_EQ(read("https://github.com/a/b/archive/refs/tags/v1.2.tar.gz"), "github.com/a/b|v1.2|");
+  for (const char* address :
+       {"https://git.example/a/b", "https://github.com.example/a/b", "https://me:pw@github.com/a/b",
+        "https://github.com@git.example/a/b", "git@github.com:a/b", "file:///a/b",
+        "https://github.com/../b", "git+https://github.com/a/b@--help",
+        "git+https://github.com/a/b#subdirectory=../c",
+        "https://github.com/a/b/releases/download/v1/b-1-py3-none-any.whl"})
+    EXPECT_EQ(read(address), "none") << address;
+}
+
 TEST(Image, AVariableIsJudgedWhereNoFrameworkIsNamed) {
   EXPECT_EQ(dockerfile("FROM ubuntu\nENV TZ=UTC"), "unknown");
 }

@@ -80,7 +80,7 @@ class ImageBuildCheck {
       finding = check_target(target, doubts);
       if (!finding) finding = check_libraries(doubts);
       if (!finding) finding = check_dependencies(doubts);
-      if (!finding) finding = check_extensions(known);
+      if (!finding) finding = check_extensions(known, doubts);
     } else if (doubts.empty()) {
       append(doubts, packages_.doubts);
       doubts.push_back(format_text("It is not known which build of {} it gets. {}",
@@ -223,9 +223,7 @@ class ImageBuildCheck {
         .summary = format_text("{} does not find the CUDA libraries that pip installs for it.",
                                build_->name()),
         .subjects = {installed_.package},
-        .remedy =
-            "Copy gpuready into the image, and after that line add:\n  RUN gpuready fix --yes "
-            "--target driver=580"};
+        .remedy = kRepairInImage};
   }
 
   std::optional<Finding> check_libraries(Strings& doubts) const {
@@ -319,7 +317,7 @@ class ImageBuildCheck {
     return std::nullopt;
   }
 
-  std::optional<Finding> check_extensions(const Frameworks& known) const {
+  std::optional<Finding> check_extensions(const Frameworks& known, Strings& doubts) const {
     Findings misfits;
     for (const auto& [name, version] : packages_.versions) {
       const auto releases =
@@ -334,9 +332,16 @@ class ImageBuildCheck {
               ? releases->floor().value_or(Version()).first(2) == installed_.version.first(2)
               : is_companion)
         continue;
+      // An old companion imports without its operators, and one for the next release may load.
+      const Version made_for = releases->floor().value_or(Version());
+      const bool may_load =
+          is_companion &&
+          (made_for < facts_.version("companions_fail_from") ||
+           std::abs(made_for.minor_number() - installed_.version.minor_number()) < 2);
+      if (may_load) doubts.push_back(format_text("It is not known whether {} loads there.", name));
       misfits.push_back(
           {.code = "package-conflict",
-           .severity = is_companion ? Severity::Warning : Severity::Error,
+           .severity = may_load ? Severity::Warning : Severity::Error,
            .summary =
                format_text("{} {} was built for {}{}, and the image gets {}.", name, version.text(),
                            framework_.module(), releases->text(), installed_.version.text()),
@@ -400,7 +405,8 @@ void check_builds(const DockerStage& stage, const ImagePackages& packages,
   for (const ImageBuildCheck& each : all) {
     if (const Build* build = each.build_with_libraries()) with_libraries.push_back(*build);
   }
-  if (has_one_for_gpu) check_gpu_packages(stage, packages, with_libraries, known, verdict);
+  if (has_one_for_gpu || (all.empty() && packages.is_complete))
+    check_gpu_packages(stage, packages, target, with_libraries, known, verdict);
 }
 
 }  // namespace gpuready

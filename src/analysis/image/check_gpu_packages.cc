@@ -13,6 +13,12 @@ struct GpuPackageInImage {
   Version version;  // unknown where nothing was solved
 };
 
+bool has_user(const GpuPackageAsFramework& package, const ImagePackages& packages) {
+  return std::ranges::any_of(package.list("imported_by"), [&](const std::string& user) {
+    return packages.has_package(normalised_package_name(user));
+  });
+}
+
 std::optional<GpuPackageInImage> copy_in_image(const GpuPackageAsFramework& package,
                                                const ImagePackages& packages) {
   for (const std::string& name : package.info().packages) {
@@ -23,10 +29,9 @@ std::optional<GpuPackageInImage> copy_in_image(const GpuPackageAsFramework& pack
     return GpuPackageInImage{name,
                              version == packages.versions.end() ? Version() : version->second};
   }
-  for (const std::string& user : package.list("imported_by")) {
-    if (packages.has_package(normalised_package_name(user)))
-      return GpuPackageInImage{package.info().packages.front()};
-  }
+  // One that people choose for the GPU, such as numba-cuda, does not come with its users.
+  if (!package.flag("chosen_for_gpu") && !packages.is_complete && has_user(package, packages))
+    return GpuPackageInImage{package.info().packages.front()};
   return std::nullopt;
 }
 
@@ -63,11 +68,22 @@ bool image_has_library(const Catalog& catalog, const DockerStage& stage,
           (version != packages.versions.end() && version->second.major_number() == major));
 }
 
+// The tables do not list these packages' kernels, but all have some from Turing up to the newest
+// GPUs of their CUDA.
+bool is_sure_to_suit(const Catalog& catalog, const Version& cuda, const TargetMachine& target) {
+  constexpr int kTuring = 75;
+  const Version newest = target.newest_cuda(catalog);
+  return (!newest.known() || newest.first(1) >= cuda.first(1)) &&
+         (target.capability() == 0 ||
+          (target.capability() >= kTuring &&
+           architecture_of(catalog, target.capability()).first_cuda <= cuda));
+}
+
 }  // namespace
 
 void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
-                        const Builds& frameworks, const Frameworks& known,
-                        DockerfileCheckResult& verdict) {
+                        const TargetMachine& target, const Builds& frameworks,
+                        const Frameworks& known, DockerfileCheckResult& verdict) {
   const Catalog& catalog = catalog_of(known);
   for (const Framework* each : known) {
     const GpuPackageAsFramework* package = as_gpu_package(*each);
@@ -78,6 +94,14 @@ void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
     const auto copy = is_for_one_cuda ? copy_in_image(*package, packages) : std::nullopt;
     if (!copy) continue;
     const Version cuda = cuda_of_copy(*package, *copy);
+    // Without a framework, the image is judged by the packages that compute on their own.
+    if (packages.frameworks.empty()) {
+      verdict.frameworks.push_back(each);
+      verdict.is_for_gpu = true;
+      if (!is_sure_to_suit(catalog, cuda, target))
+        verdict.doubts.push_back(
+            format_text("It is not known whether {} runs on that GPU and driver.", each->title()));
+    }
     if (!cuda.known()) {
       verdict.doubts.push_back(
           format_text("It is not known which CUDA its {} is for.", each->title()));
@@ -95,11 +119,14 @@ void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
         format_text("{}{} for CUDA {}", title, major == 0 ? "" : format_text(" {}", major),
                     cuda.major_number());
     // A library may also come from apt, from conda or with an image's own framework.
+    // Only a convolution needs cuDNN, and the packages that use these all have one.
     const bool is_sure = packages.is_complete && !packages.has_unlisted && !stage.may_have_cuda &&
-                         !stage.is_repaired && packages.doubts.empty() && major == 0;
+                         !stage.is_repaired && !packages.has_other_source &&
+                         packages.doubts.empty() && (major == 0 || has_user(*package, packages));
     if (!is_sure)
       verdict.doubts.push_back(
           format_text("It is not known whether {} finds {} there.", each->title(), wanted));
+    if (stage.is_repaired || packages.has_other_source) continue;
     verdict.findings.push_back(
         {.code = "library-missing",
          .severity = is_sure ? Severity::Error : Severity::Warning,
@@ -109,8 +136,7 @@ void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
          .evidence = {format_text("The image gets {}.",
                                   trim(copy->name + " " + copy->version.text())),
                       format_text("{}: FROM {}", stage.base.place, stage.base.name)},
-         .remedy = "Copy gpuready into the image, and after the installs add:\n  RUN gpuready fix "
-                   "--yes --target driver=580",
+         .remedy = kRepairInImage,
          .framework = each->info().name});
   }
 }

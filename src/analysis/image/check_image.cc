@@ -33,14 +33,16 @@ void check_base(const Catalog& catalog, const DockerStage& stage, const TargetMa
   const BaseImage& base = stage.base;
   const Version newest = target.newest_cuda(catalog);
   if (!newest.known() || !base.cuda.known() || newest >= base.cuda.first(2)) return;
-  if (base.is_nvidias_build)
+  // Within one major version of CUDA, NVIDIA supports its images on a data centre's older drivers.
+  const GpuBrand brand = brand_of(catalog, target);
+  if (base.is_nvidias_build &&
+      (brand != GpuBrand::DataCentre || newest.first(1) < base.cuda.first(1)))
     verdict.doubts.push_back(format_text("It is not known whether {} runs on a driver for CUDA {}.",
                                          base.name, newest.text()));
   if (base.kind != BaseImage::Kind::Cuda || stage.variables.contains("NVIDIA_DISABLE_REQUIRE") ||
       stage.variables.contains("NVIDIA_REQUIRE_CUDA"))
     return;
   const CatalogRow& row = image_tables(catalog).row_for("cuda", base.cuda);
-  const GpuBrand brand = brand_of(catalog, target);
   const bool is_listed = has(row.list("branches"), target.driver.first(1).text());
   if (is_listed && (row.flag("for_geforce") || brand > GpuBrand::GeForce)) return;
   const bool is_sure = !row.list("branches").empty() && (!is_listed || brand == GpuBrand::GeForce);
@@ -79,6 +81,7 @@ Finding refused_install(const DockerStage& stage) {
 ImagePackages packages_in(DockerStage& stage, const Frameworks& known, const ImageSolver& solver) {
   const std::string usual = stage.environments.key_for("python", stage.values["PATH"]);
   std::vector<ImagePackages> with_framework;
+  std::vector<ImagePackages> others;
   ImagePackages without;
   for (const auto& [key, environment] : stage.environments.all()) {
     ImagePackages packages =
@@ -87,13 +90,16 @@ ImagePackages packages_in(DockerStage& stage, const Frameworks& known, const Ima
     const bool is_untouched = environment.installs.empty() && stage.environments.all().size() > 1;
     if (key == usual && !packages.frameworks.empty() && !is_untouched) return packages;
     append(without.stops, packages.stops);
+    append(packages.doubts, packages.unbuilt_users);
     for (const std::string& doubt : packages.doubts) add_once(without.doubts, doubt);
+    if (packages.frameworks.empty() && !environment.installs.empty()) others.push_back(packages);
     if (!packages.frameworks.empty()) with_framework.push_back(std::move(packages));
   }
   if (with_framework.size() > 1)
     std::erase_if(with_framework,
                   [](const ImagePackages& each) { return each.frameworks[0].is_of_base; });
   if (with_framework.size() == 1) return with_framework.front();
+  if (with_framework.empty() && others.size() == 1 && without.doubts.empty()) return others.front();
   if (!with_framework.empty())
     without.doubts = {"Several of its environments have a framework, and none is on PATH."};
   return without;
@@ -224,6 +230,7 @@ DockerfileCheckResult check_image(DockerStage stage, const TargetMachine& target
   const ImagePackages packages = packages_in(stage, known, solver);
   if (stage.refused_install) findings.push_back(refused_install(stage));
   append(findings, packages.stops);
+  append(verdict.doubts, packages.may_stop);
   for (const SourcePackageNeedingMissingNvcc& each : stage.uncompiled)
     findings.push_back(uncompiled(catalog_of(known), each));
   check_base(catalog_of(known), stage, target, verdict);

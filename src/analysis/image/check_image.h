@@ -7,6 +7,10 @@
 
 namespace gpuready {
 
+inline constexpr const char* kRepairInImage =
+    "Copy gpuready into the image, and after the installs add:\n  RUN gpuready fix --yes --target "
+    "driver=580";
+
 struct DockerfileCheckResult {
   Findings findings;
   Frameworks frameworks;  // installed in the image
@@ -23,8 +27,8 @@ void check_builds(const DockerStage& stage, const ImagePackages& packages,
                   DockerfileCheckResult& verdict);
 // `frameworks` are the builds in the image that bring NVIDIA's libraries with them.
 void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
-                        const Builds& frameworks, const Frameworks& known,
-                        DockerfileCheckResult& verdict);
+                        const TargetMachine& target, const Builds& frameworks,
+                        const Frameworks& known, DockerfileCheckResult& verdict);
 bool hides_gpus(const std::string& variable, const std::string& value);
 // Whether the image's forward-compatibility driver may replace a newer driver on the host.
 bool may_have_compatibility_driver(const Catalog& catalog, const BaseImage& base,

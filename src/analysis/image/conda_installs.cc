@@ -8,20 +8,36 @@
 namespace gpuready {
 namespace {
 
-// The label of the build that these packages make conda choose. Empty if they leave it open.
-std::string build_chosen_by(const Catalog& catalog,
-                            const std::vector<ProjectRequirement>& packages) {
-  for (const ProjectRequirement& each : packages) {
-    const Version cuda = each.requirement.range.floor().value_or(Version());
-    if (each.requirement.name == "cpuonly") return "cpu";
-    if (std::ranges::any_of(image_tables(catalog)["framework"],
-                            [&](const CatalogRow& row) {
-                              return row.text("conda_chooses_by") == each.requirement.name;
-                            }) &&
-        cuda.size() > 1)
-      return cuda_label(cuda);
+// conda takes a package from the first channel that has it. The default ones come last.
+bool comes_from(const std::string& own, const Strings& channels, const Strings& words) {
+  const std::string* first =
+      first_where(channels, [](const std::string& each) { return !each.starts_with("nvidia"); });
+  return (first != nullptr && *first == own) ||
+         std::ranges::any_of(words, [&](const auto& each) { return each.starts_with(own + "::"); });
+}
+
+// Leaves the install's `build` empty if its packages do not decide which one conda takes.
+void choose_build(const ImageCommand& command, const Strings& channels, ImageInstall& install) {
+  const auto named = [&](const std::string& name) {
+    return first_where(install.wanted,
+                       [&](const auto& each) { return each.requirement.name == name; });
+  };
+  if (named("cpuonly") != nullptr) install.build = "cpu";
+  for (const CatalogRow& row : image_tables(command.tree.catalog())["conda_build"]) {
+    const ProjectRequirement* chooser = named(row.text("chosen_by"));
+    const ProjectRequirement* framework = named(row.text("package"));
+    if (chooser == nullptr || !install.build.empty() ||
+        !comes_from(row.text("channel"), channels, command.words))
+      continue;
+    const Version cuda = chooser->requirement.range.floor().value_or(Version());
+    const bool may_be_later =
+        !row.text("needs_pin_below").empty() &&
+        (framework == nullptr || framework->requirement.range.overlaps(
+                                     VersionRange::from(">=", row.version("needs_pin_below"))));
+    if (cuda.size() < 2 || may_be_later) continue;
+    install.build = cuda_label(cuda);
+    install.constraints.push_back({{row.text("package"), row.range("releases")}});
   }
-  return {};
 }
 
 std::string environment_named_by(const ImageCommand& command, const std::string& name_in_file) {
@@ -75,14 +91,11 @@ bool read_conda_command(const ImageCommand& command) {
       command.stage.environments[environment_named_by(command, name_in_file)];
   if (manifest.python.text().starts_with("==") || manifest.python.text().starts_with("~="))
     environment.python = python_named_in(manifest.python.text());
-  ImageInstall with_conda{.kind = *action == "remove" || *action == "uninstall"
-                                      ? ImageInstall::Kind::Removal
-                                      : ImageInstall::Kind::Conda,
-                          .place = command.place_of(""),
-                          .unread = unread,
-                          .build = build_chosen_by(command.tree.catalog(), manifest.wanted),
-                          .is_conditional = command.is_conditional};
-  ImageInstall with_pip{.place = with_conda.place, .is_conditional = command.is_conditional};
+  ImageInstall with_conda = command.new_install(*action == "remove" || *action == "uninstall"
+                                                    ? ImageInstall::Kind::Removal
+                                                    : ImageInstall::Kind::Conda);
+  with_conda.unread = unread;
+  ImageInstall with_pip = command.new_install(ImageInstall::Kind::Wheels);
   add_sources(command.tree.catalog(), manifest.sources, with_pip);
   for (ProjectRequirement each : manifest.wanted) {
     std::string& name = each.requirement.name;
@@ -92,6 +105,13 @@ bool read_conda_command(const ImageCommand& command) {
       command.stage.may_have_compiler = true;
     (each.is_of_conda ? with_conda : with_pip).wanted.push_back(std::move(each));
   }
+  Strings channels;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (has(Strings{"-c", "--channel"}, before(*word, "=")))
+      channels.push_back(option_value({word, words.end()}, {"-c", "--channel"}));
+  }
+  append(channels, manifest.channels);
+  choose_build(command, channels, with_conda);
   if (!unread.empty()) command.stage.may_have_cuda = command.stage.may_have_compiler = true;
   environment.installs.push_back(std::move(with_conda));
   if (!with_pip.wanted.empty()) environment.installs.push_back(std::move(with_pip));

@@ -78,6 +78,7 @@ void add_service(const ProjectFileReader& tree, const Path& file,
         format_text("{} names neither an image nor a Dockerfile in this folder.", service.name));
   if (service.build) {
     for (const auto& [name, value] : query.build_arguments) service.build->arguments[name] = value;
+    service.build->repositories = query.repositories;
   }
   Result<DockerStage> stage =
       service.build ? read_stage(tree, *service.build)
@@ -87,7 +88,8 @@ void add_service(const ProjectFileReader& tree, const Path& file,
         format_text("{} was not checked: {}.", service.name, stage.error().message));
   for (const auto& [name, setting] : service.variables) stage->variables[name] = setting;
   stage->folder = Path("/workspace");
-  stage->copies.emplace_back(stage->folder, tree.root());
+  stage->files.push_back({stage->folder, tree.root()});
+  stage->repositories = query.repositories;
   for (const std::string& command : service.commands) read_commands(tree, file, 0, command, *stage);
   if (service.image_may_change)
     stage->note_unread(service.place + " adds a feature or another Compose file.");
@@ -121,7 +123,9 @@ Result<DockerfileCheckResult> check_file(const ProjectFileReader& tree, const Pa
                                          const Frameworks& known,
                                          const ContainerFileCheckOptions& query) {
   if (kind_of(file) == ContainerFileKind::Dockerfile) {
-    return read_stage(tree, {.dockerfile = file, .arguments = query.build_arguments})
+    return read_stage(tree, {.dockerfile = file,
+                             .arguments = query.build_arguments,
+                             .repositories = query.repositories})
         .map([&](const DockerStage& stage) {
           if (names_cpu(file.name()) || names_cpu(file.parent().name()) || names_cpu(stage.name))
             return DockerfileCheckResult{
@@ -154,8 +158,9 @@ Result<Report> check_container_file(const Machine& machine, const Path& file,
                                     const ContainerFileCheckOptions& query) {
   const bool is_in_own_folder =
       file.parent().name() == ".devcontainer" && !machine.exists(file.parent().parent() / ".git");
-  const ProjectFileReader tree(catalog_of(known), machine,
-                               is_in_own_folder ? file.parent().parent() : file);
+  ProjectFileReader tree(catalog_of(known), machine,
+                         is_in_own_folder ? file.parent().parent() : file);
+  tree.add_repositories(query.repositories.folder);
   auto verdict = check_file(tree, file, known, query);
   if (!verdict) return failure_of(verdict);
   std::erase_if(verdict->findings,

@@ -14,6 +14,7 @@ struct ContainerFileCheckOptions {
   std::map<std::string, std::string> build_arguments;
   Strings ignored;
   ImageSolver solver;
+  RepositoryFetcher repositories;
   bool gpu_is_default = false;  // this host gives every container its GPUs
 };
 

@@ -17,12 +17,21 @@ struct ImageInstall {
   std::vector<ProjectRequirement> wanted;
   std::vector<ProjectRequirement> constraints;
   std::vector<ProjectRequirement> overrides;
+  Strings built_from_source;  // packages whose requirements were read, and are among `wanted`
+  std::map<std::string, std::string> unread_sources;  // by package: why, to follow "which"
   Source source = Source::Usual;
-  std::string build;  // of the build index: "cpu", "cu118", or empty if it has several
+  bool has_second_source = false;  // beside the main index
+  bool lacks_usual_index = false;  // a build index has replaced it for all packages
+  std::string build;               // of the build index: "cpu", "cu118", or empty if it has several
   bool upgrades = false;
   bool without_dependencies = false;
   bool is_locked = false;
   bool is_conditional = false;
+  bool only_may_fail = false;  // that is the only reason why it is conditional
+  bool failure_is_caught = false;
+  bool is_fallback = false;  // it runs only if the one before it has failed
+
+  bool failure_stops_build() const { return !is_conditional && !failure_is_caught; }
 };
 
 struct ImageEnvironment {

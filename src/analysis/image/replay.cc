@@ -1,6 +1,7 @@
 #include "analysis/image/replay.h"
 
 #include "analysis/image/demands.h"
+#include "analysis/image/failed_installs.h"
 #include "analysis/project/project.h"
 #include "analysis/resolve/resolve.h"
 #include "foundation/base/format.h"
@@ -14,16 +15,9 @@ namespace {
 using InstallKind = ImageInstall::Kind;
 using InstallSource = ImageInstall::Source;
 
-constexpr const char* kBuildStops = "The build will stop";
-
-// From uv's own words.
-std::string package_not_on_index(std::string_view reasoning) {
-  const Strings before_absent = words(before(reasoning, " was not found in the package registry"));
-  const std::string_view absent =
-      contains(reasoning, " was not found in the") && !before_absent.empty()
-          ? before_absent.back()
-          : after(reasoning, "there is no version of ");
-  return normalised_package_name(absent.substr(0, absent.find_first_of("=<>[{ ")));
+bool names(const ImageInstall& install, const std::string& package) {
+  return std::ranges::any_of(install.wanted,
+                             [&](const auto& each) { return each.requirement.name == package; });
 }
 
 class InstallReplay {
@@ -53,11 +47,15 @@ class InstallReplay {
                       : format_text("It is not known which release {} has.", base_.name)});
     if (base_.version.known()) result_.versions[framework->module()] = base_.version;
     result_.has_unlisted = true;
-    // The image was whole when it was made, so it has a NumPy that suits its release.
-    for (const auto& [name, version] : base_.version.known()
-                                           ? framework->tested_versions(base_.version)
-                                           : TestedDependencyVersions()) {
-      if (name == "numpy" && version < Version{2}) result_.versions[name] = version;
+    // The image was whole when it was made, so it has dependencies that suit its release.
+    if (base_.version.known()) {
+      const auto tested = framework->tested_versions(base_.version);
+      for (const DependencyVersionLimit& each :
+           framework->dependency_limits(base_.version, false)) {
+        const auto found = tested.find(name_in(each.requirement));
+        if (found != tested.end() && (found->first != "numpy" || found->second < Version{2}))
+          result_.versions.insert(*found);
+      }
     }
     for (const std::string& name : framework->info().companions) {
       if (const Version version = framework->companion_version(name, base_.version);
@@ -72,13 +70,35 @@ class InstallReplay {
       std::erase_if(install.*list, [&](const ProjectRequirement& each) {
         return !applies(each, {}, result_.python);
       });
+    if (install.is_fallback && has_succeeded_) return;
+    has_succeeded_ = false;
     if (install.kind == InstallKind::Removal) return remove(install);
     std::optional<SolvedPackageSet> solved;
-    if (install.kind == InstallKind::Wheels) solved = solve(install);
+    if (install.kind == InstallKind::Wheels && !stops_at_index(install)) solved = solve(install);
+    has_succeeded_ = solved && has_only_wheels(install, *solved) &&
+                     (!install.is_conditional || install.only_may_fail);
+    if (has_succeeded_) install.is_conditional = false;
+    append(from_elsewhere_, install.built_from_source);
+    for (const ProjectRequirement& each : install.wanted) {
+      if (!each.requirement.url.empty() &&
+          framework_called(known_, each.requirement.name) == nullptr)
+        from_elsewhere_.push_back(each.requirement.name);
+    }
+    doubt_build_index(install);
     if (install.is_conditional && install.unread.empty()) {
       if (changes_no_framework(install, solved)) return;
       install.unread = install.place + " may or may not install its packages.";
     }
+    for (const std::string& name : solved ? solved->with_unknown_needs : Strings()) {
+      const auto comes_with_it = [&](const Framework* each) {
+        return has(image_facts(*each).list("brought_by"), name);
+      };
+      if (std::ranges::any_of(known_, comes_with_it))
+        result_.unbuilt_users.push_back(
+            format_text("{} installs {}, and only its build tells which framework it brings.",
+                        install.place, name));
+    }
+    if (install.source >= InstallSource::AlsoOther) result_.has_other_source = true;
     if (install.kind == InstallKind::Conda) result_.has_unlisted = true;
     if (!solved && !install.wanted.empty()) result_.is_complete = false;
     for (const Framework* each : known_) {
@@ -113,6 +133,68 @@ class InstallReplay {
   FrameworkInImage* installed(const Framework& framework) {
     return first_where(result_.frameworks,
                        [&](const FrameworkInImage& each) { return each.framework == &framework; });
+  }
+
+  // Anything that has to be compiled, or that comes from elsewhere, may fail.
+  static bool has_only_wheels(const ImageInstall& install, const SolvedPackageSet& solved) {
+    return install.unread.empty() && install.built_from_source.empty() &&
+           install.source < InstallSource::AlsoOther && solved.with_unknown_needs.empty() &&
+           std::ranges::all_of(install.wanted,
+                               [](const auto& each) { return each.requirement.url.empty(); });
+  }
+
+  // A framework's own index has only the releases that were built for its CUDA.
+  bool stops_at_index(const ImageInstall& install) {
+    for (const Framework* each : known_) {
+      const CatalogRow& facts = image_facts(*each);
+      if (facts.text("all_labels_listed").empty()) continue;
+      const DemandOnFramework demand = demand_on(*each, install, known_);
+      const std::string label = !demand.label.empty()                             ? demand.label
+                                : install.source == InstallSource::OnlyBuildIndex ? install.build
+                                                                                  : "";
+      if (demand.named == nullptr || !demand.named->requirement.url.empty() ||
+          !demand.is_pinned() || !label.starts_with("cu") ||
+          install.source > InstallSource::OnlyBuildIndex || install.is_locked)
+        continue;
+      const auto releases = releases_with(*each, demand.range, "", false);
+      const FrameworkInImage* now = installed(*each);
+      if (releases.empty() || !facts.range("all_labels_listed").allows(releases.back()) ||
+          !releases_with(*each, demand.range, label, false).empty() ||
+          (now != nullptr && demand.range.allows(now->version)))
+        continue;
+      Strings labels;
+      for (const Build& build : each->builds_of(releases.back(), {})) {
+        if (build.version.is_local()) add_once(labels, build.version.label());
+      }
+      const std::string fault = format_text("{} {} was never built for {}.", each->title(),
+                                            releases.back().text(), label);
+      if (!install.failure_stops_build() || base_.kind == BaseImage::Kind::Unknown) {
+        unsolved_ = format_text("{} may fail: {}", install.place, fault);
+        return add_once(result_.doubts, unsolved_), true;
+      }
+      result_.stops.push_back({.code = "release-unknown",
+                               .summary = format_text("{}: {}", kBuildStops, fault),
+                               .subjects = {demand.named->requirement.name},
+                               .evidence = {format_text("{} installs {}.", demand.named->place,
+                                                        demand.named->requirement.text())},
+                               .remedy = format_text("Take it from the index for one of these: {}.",
+                                                     join(labels, ", ")),
+                               .framework = each->info().name});
+      return true;
+    }
+    return false;
+  }
+
+  void doubt_build_index(const ImageInstall& install) {
+    const ProjectRequirement* other = first_where(install.wanted, [&](const auto& each) {
+      const std::string& name = each.requirement.name;
+      return each.requirement.url.empty() && !result_.has_package(name) &&
+             !name.starts_with("nvidia-") && !is_in_image_list(catalog(), "on_build_index", name);
+    });
+    if (install.lacks_usual_index && other != nullptr)
+      result_.may_stop.push_back(
+          format_text("{} asks only a framework's own index, which may lack {}.", install.place,
+                      other->requirement.name));
   }
 
   bool changes_no_framework(const ImageInstall& install,
@@ -170,7 +252,12 @@ class InstallReplay {
   }
 
   ImageSolverQuestion question_for(const ImageInstall& install) const {
-    ImageSolverQuestion question{.python = result_.python, .glibc = base_.glibc};
+    ImageSolverQuestion question{
+        .left_out = install.built_from_source, .python = result_.python, .glibc = base_.glibc};
+    for (const std::string& name : from_elsewhere_) {
+      if (!name.empty() && !names(install, name)) add_once(question.left_out, name);
+    }
+    std::erase(question.left_out, "");
     for (const auto& [from, to] : {std::pair(&install.wanted, &question.requirements),
                                    {&install.constraints, &question.constraints},
                                    {&install.overrides, &question.overrides}}) {
@@ -190,9 +277,7 @@ class InstallReplay {
       }
     }
     for (const auto& [name, version] : result_.versions) {
-      const bool is_named = std::ranges::any_of(
-          install.wanted, [&](const auto& each) { return each.requirement.name == name; });
-      if (version.known() && !(install.upgrades && is_named))
+      if (version.known() && !(install.upgrades && names(install, name)))
         question.installed.push_back({name, version});
     }
     for (const Framework* each : known_) {
@@ -201,7 +286,7 @@ class InstallReplay {
           !image_facts(*each).flag("has_labels") || is_there)
         continue;
       const auto all = releases_with(*each, {}, install.build);
-      if (all.empty()) continue;
+      if (all.empty() || demand_on(*each, install, known_).is_pinned()) continue;
       question.constraints.push_back(format_text("{}<={}", each->module(), all.back().text()));
       for (const std::string& name : each->info().companions) {
         if (const Version newest = each->companion_version(name, all.back()); newest.known())
@@ -220,34 +305,28 @@ class InstallReplay {
     if (question.requirements.empty()) return SolvedPackageSet();
     auto answer = solver_(question);
     // The other sources, which are not asked, may have what the usual index lacks.
-    constexpr std::size_t kMostLeftOut = 8;
-    while (!answer && install.source != InstallSource::Usual &&
-           question.left_out.size() < kMostLeftOut) {
-      const std::string name = package_not_on_index(answer.error().message);
+    constexpr int kMostAttempts = 16;
+    for (int attempt = 0; !answer && attempt < kMostAttempts; ++attempt) {
+      const std::string name = package_from_other_source(answer.error().message);
       const Framework* absent = framework_called(known_, name);
       if (name.empty() || (absent != nullptr && absent->info().trains) ||
-          has(question.left_out, name))
+          has(question.left_out, name) ||
+          (install.source == InstallSource::Usual && !has(from_elsewhere_, name)))
         break;
       question.left_out.push_back(name);
       answer = solver_(question);
     }
     if (answer) return std::move(*answer);
     const std::string& reasoning = answer.error().message;
-    // Before Python 3.9 an image's pip may be too old to mind. An index may lack what another has.
-    const bool is_sure =
-        answer.error().cause == Error::CauseForCallers::NoVersionFits &&
-        result_.python >= Version{3, 9} && install.source == InstallSource::Usual &&
-        !install.is_locked && !install.is_conditional && contains(reasoning, " depend") &&
-        std::ranges::none_of(Strings{"not found", "no version", "no wheels", "pre-release",
-                                     "yanked", "no usable", "Python"},
-                             [&](const std::string& word) { return contains(reasoning, word); });
-    if (is_sure) {
-      result_.stops.push_back(
-          {.code = "package-conflict",
-           .summary = format_text("{}: no versions of its packages go together.", kBuildStops),
-           .subjects = {install.place},
-           .evidence = {install.place + " installs them.", reasoning},
-           .remedy = "Change or loosen one of those pins."});
+    const bool knows_all_installed = result_.doubts.empty() && !result_.has_unlisted &&
+                                     from_elsewhere_.empty() && install.unread.empty();
+    auto failure =
+        answer.error().cause == Error::CauseForCallers::NoVersionFits
+            ? certain_failure(catalog(), install, reasoning, result_.python, knows_all_installed)
+            : std::nullopt;
+    question.is_lenient = true;
+    if (failure && !solver_(question)) {
+      result_.stops.push_back(std::move(*failure));
     } else if (!install.is_locked) {
       unsolved_ =
           format_text("uv found no versions for {}. {}", install.place, reasoning.substr(0, 300));
@@ -279,7 +358,8 @@ class InstallReplay {
       const bool is_there =
           result_.has_package(name) && !install.upgrades && each.requirement.range.text().empty();
       if ((is_solved && each.requirement.url.empty()) || is_there ||
-          has(framework.info().packages, name) || each.is_of_conda)
+          has(install.built_from_source, name) || has(framework.info().packages, name) ||
+          each.is_of_conda)
         continue;
       const bool is_of_other = std::ranges::any_of(known_, [&](const Framework* one) {
         return one != &framework && one->info().trains &&
@@ -290,10 +370,14 @@ class InstallReplay {
                                 ? now == nullptr || demand.is_tied || install.upgrades
                                 : leaves_frameworks_alone(catalog(), name) && !(is_user && is_old);
       if (is_known || is_of_other) continue;
-      return format_text(
-          "{} installs {}, which may ask for another {}.{}", each.place,
-          name.empty() ? "a package from an address" : name, framework.title(),
-          solver_ || !each.requirement.url.empty() ? "" : " To find out, add --online.");
+      if (const auto why = install.unread_sources.find(name); why != install.unread_sources.end())
+        return format_text("{} installs {}, which {}.", each.place, name, why->second);
+      const bool index_would_tell =
+          !solver_ &&
+          (each.requirement.url.empty() || public_repository(catalog(), each.requirement.url));
+      return format_text("{} installs {}, which may ask for another {}.{}", each.place,
+                         name.empty() ? "a package from an address" : name, framework.title(),
+                         index_would_tell ? " To find out, add --online." : "");
     }
     return {};
   }
@@ -347,7 +431,14 @@ class InstallReplay {
       finding.remedy = format_text("Start from Python {} to {}.", build.python_min.text(),
                                    build.python_max.text());
     }
-    if (!finding.code.empty()) result_.stops.insert(result_.stops.begin(), std::move(finding));
+    if (finding.code.empty()) return;
+    if (install.failure_is_caught)
+      return result_.may_stop.push_back(
+          format_text("{} may fail, and the build would go on.", install.place));
+    // It says more than uv's account of the same install.
+    std::erase_if(result_.stops,
+                  [&](const Finding& each) { return each.subjects == Strings{install.place}; });
+    result_.stops.insert(result_.stops.begin(), std::move(finding));
   }
 
   void take_for(const Framework& framework, const ImageInstall& install,
@@ -425,13 +516,16 @@ class InstallReplay {
     const bool has_labels = image_facts(*next.framework).flag("has_labels");
     const bool is_own_build =
         demand.named != nullptr && !demand.named->requirement.url.empty() && demand.label.empty();
-    const bool is_open = install.kind == InstallKind::Conda ? !has_labels || install.build.empty()
-                         : install.source == InstallSource::OnlyOther
-                             ? !demand.is_pinned()
-                             : has_labels && demand.label.empty() && install.build.empty() &&
-                                   !demand.is_in_lock &&
-                                   (install.source == InstallSource::AlsoBuildIndex ||
-                                    install.source == InstallSource::OnlyBuildIndex);
+    // Where that CUDA has no build, conda quietly takes the one for the CPU.
+    const bool is_open =
+        install.kind == InstallKind::Conda
+            ? !has_labels || install.build.empty() ||
+                  releases_with(*next.framework, demand.range, install.build, false).empty()
+        : install.source == InstallSource::OnlyOther
+            ? !demand.is_pinned()
+            : has_labels && demand.label.empty() && install.build.empty() && !demand.is_in_lock &&
+                  (install.source == InstallSource::AlsoBuildIndex ||
+                   install.source == InstallSource::OnlyBuildIndex);
     const bool may_have_been_there =
         !result_.doubts.empty() &&
         (!demand.is_pinned() || base_.kind == BaseImage::Kind::Unknown) && !install.upgrades &&
@@ -457,7 +551,9 @@ class InstallReplay {
   const Frameworks& known_;
   const ImageSolver& solver_;
   ImagePackages result_;
-  std::string unsolved_;  // a sentence, once uv has had no answer
+  Strings from_elsewhere_;      // installed packages that no index was asked for
+  bool has_succeeded_ = false;  // the last install is sure to have
+  std::string unsolved_;        // a sentence, once uv has had no answer
 };
 
 }  // namespace

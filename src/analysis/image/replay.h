@@ -15,6 +15,7 @@ struct ImageSolverQuestion {
   std::vector<SolvedPackage> installed;
   Version python;
   Version glibc;
+  bool is_lenient = false;  // it takes wheels of any date and any glibc, and pre-releases
 };
 
 // Its error has the cause NoVersionFits for a conflict. Where there is none, the tables have to do.
@@ -40,10 +41,13 @@ struct ImagePackages {
   std::map<std::string, Version> versions;     // of those that are known exactly
   std::map<std::string, VersionRange> ranges;  // of all that a line names
   std::map<std::string, std::string> places;
-  bool is_complete = true;    // `versions` has all that pip and uv have installed
-  bool has_unlisted = false;  // conda, or the base image, has brought more
-  Findings stops;             // installs that fail
-  Strings doubts;             // sentences on what may bring a framework
+  bool is_complete = true;        // `versions` has all that pip and uv have installed
+  bool has_unlisted = false;      // conda, or the base image, has brought more
+  bool has_other_source = false;  // its builds may differ from those of the usual index
+  Strings unbuilt_users;          // sentences on packages that bring a framework, but have no wheel
+  Findings stops;                 // installs that fail
+  Strings may_stop;               // sentences on those that may fail
+  Strings doubts;                 // sentences on what may bring a framework
 
   bool has_package(const std::string& name) const {
     return versions.contains(name) || ranges.contains(name);

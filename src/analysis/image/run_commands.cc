@@ -59,10 +59,24 @@ class RunScriptWalk final : public ShellWalk {
             command.variables,
             command.words,
             command.is_conditional || command.written.may_fail,
+            !command.is_conditional && command.written.may_fail,
+            command.written.failure_is_caught,
+            command.written.is_fallback && follows_installer_,
             place_of};
   }
 
   bool builds_image() const override { return true; }
+
+  // Only for a manifest in a folder that was copied whole. Any program may write other files.
+  std::optional<bool> has_file(const std::string& word) const override {
+    const ImageCommand command{tree_, stage_, variables()};
+    const std::string name = Path(word).name();
+    if (has(stage_.edited_files, name) ||
+        !(rank_of_manifest(lower(name)) || name.starts_with("requirements")))
+      return std::nullopt;
+    if (command.file_at(word)) return true;
+    return command.in_project(word + "/..") ? std::optional(false) : std::nullopt;
+  }
 
   void unread(const std::string& place, const std::string& what) override {
     // Tools print their set-up for the shell, and the script evaluates that.
@@ -107,9 +121,14 @@ class RunScriptWalk final : public ShellWalk {
 
   void run_file(const StartedCommand& command, const std::string& word, bool is_apart) {
     const ImageCommand image = as_image_command(command);
-    const auto file = image.in_project(word);
-    if (const auto text = file ? tree_.text_of(*file) : bad_input(""))
-      return run_text(command, {*file, 1, *text}, is_apart);
+    if (const auto file = image.file_at(word)) {
+      const bool is_written = file->source.empty();
+      if (const auto text = image.text_of(*file))
+        return run_text(
+            command,
+            {is_written ? script_.file : file->source, is_written ? script_.first_line : 1, *text},
+            is_apart);
+    }
     if (!read_installer_script(image, word)) image.note_unread("runs " + word);
   }
 
@@ -182,17 +201,24 @@ class RunScriptWalk final : public ShellWalk {
     if (words.size() > 2 && words[1] == "activate") return activate_conda(words[2], command.place);
     if (is_listed(tree_.catalog(), "shells", program)) return run_shell(command);
     const ImageCommand image = as_image_command(command);
-    if (read_wheel_installer(image) || read_conda_command(image) || read_python_choice(image))
+    const bool installs = read_wheel_installer(image) || read_conda_command(image);
+    follows_installer_ = installs || image.is_fallback;
+    if (installs || read_python_choice(image)) {
+      stage_.piped.reset();
+      for (const std::string& file : command.written.redirections)
+        add_once(stage_.edited_files, Path(file).name());
       return;
+    }
     if (program.ends_with(".sh") || program.ends_with(".run") || is_computed(program) ||
-        (contains(words[0], "/") && image.in_project(words[0])))
+        (contains(words[0], "/") && image.file_at(words[0])))
       return run_file(command, words[0], true);
-    read_system_command(image, command.written.redirections);
+    read_system_command(image, command.written);
   }
 
   const ProjectFileReader& tree_;
   DockerStage& stage_;
   ScriptText script_;
+  bool follows_installer_ = false;
 };
 
 }  // namespace
@@ -204,14 +230,13 @@ std::string ImageCommand::variable(const std::string& name) const {
 
 Path ImageCommand::folder() const { return Path(variables.value_of("PWD").value_or("/?")); }
 
-std::optional<Path> ImageCommand::in_project(const std::string& word) const {
-  const Path path = (folder() / word).normal();
-  for (auto each = stage.copies.rbegin(); each != stage.copies.rend(); ++each) {
-    const auto rest = path.below(each->first);
-    Path file = !rest ? Path() : rest->empty() ? each->second : each->second / *rest;
-    if (rest && tree.machine().exists(file) && tree.holds(file)) return file;
-  }
-  return std::nullopt;
+ImageInstall ImageCommand::new_install(ImageInstall::Kind kind) const {
+  return {.kind = kind,
+          .place = place_of(""),
+          .is_conditional = is_conditional,
+          .only_may_fail = only_may_fail,
+          .failure_is_caught = failure_is_caught,
+          .is_fallback = is_fallback};
 }
 
 std::string ImageCommand::environment_of(const std::string& program) const {

@@ -13,12 +13,21 @@ struct ImageCommand {
   const ShellVariables& variables;
   Strings words;
   bool is_conditional = false;
+  bool only_may_fail = false;  // that is the only reason why it is conditional
+  bool failure_is_caught = false;
+  bool is_fallback = false;  // it runs only if the installer before it has failed
   // The file and line of that word in the command.
   std::function<std::string(std::string_view)> place_of;
 
   // Empty unless it is exported.
   std::string variable(const std::string& name) const;
   Path folder() const;
+  // The message of these errors can follow "which".
+  Result<FileInImage> file_at(const std::string& word) const;
+  Result<Path> fetched(const PublicRepository& repository) const;
+  Result<std::string> text_of(const FileInImage& file) const;
+  ProjectFileReader tree_with_edits() const;
+  ImageInstall new_install(ImageInstall::Kind kind) const;
   // The project's file or folder that was copied to that place in the image.
   std::optional<Path> in_project(const std::string& word) const;
   std::string environment_of(const std::string& program) const;
@@ -33,7 +42,9 @@ struct ImageCommand {
 bool read_wheel_installer(const ImageCommand& command);
 bool read_conda_command(const ImageCommand& command);
 bool read_python_choice(const ImageCommand& command);
-void read_system_command(const ImageCommand& command, const Strings& redirections);
+void read_system_command(const ImageCommand& command, const ShellCommand& written);
+void read_git_command(const ImageCommand& command);
+void read_written_files(const ImageCommand& command, const ShellCommand& written);
 // The one that uv takes for a new environment.
 Version python_for_uv(const ImageCommand& command);
 

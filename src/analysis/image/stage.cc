@@ -96,9 +96,9 @@ class DockerStageReader {
     const DockerStage* earlier = to_int(words.front()) ? nullptr : stage_named(words.front());
     DockerStage next = earlier != nullptr
                            ? *earlier
-
                            : DockerStage::from(base_image(tree_.catalog(), words.front(), place_));
     next.name = words.size() > 2 ? lower(words[2]) : "";
+    next.repositories = build_.repositories;
     stages_.push_back(std::move(next));
     if ((platform.empty() || contains(platform, "$")) &&
         build_.arguments.contains("TARGETPLATFORM"))
@@ -168,9 +168,9 @@ class DockerStageReader {
       const Path source = source_of(is_pattern ? Path(words[index]).parent().text() : words[index]);
       if (has(Strings{"pip.conf", "uv.toml"}, source.name())) stage().note_installer_settings();
       std::erase(stage().edited_files, source.name());
-      stage().copies.emplace_back(destination, source);
+      stage().files.push_back({destination, source});
       if (tree_.machine().is_file(source))
-        stage().copies.emplace_back(destination / source.name(), source);
+        stage().files.push_back({destination / source.name(), source});
     }
   }
 
@@ -205,10 +205,12 @@ class DockerStageReader {
     }
     if (is_of_packages && with_packages != nullptr && named != ImageEnvironments::kSystem)
       add_environment(other->environments.all().at(*with_packages), ImageEnvironments::kSystem);
-    for (const auto& [place, file] : other->copies) {
-      if (const auto inside = place.below(source))
-        own.copies.emplace_back((destination / *inside).normal(), file);
+    for (FileInImage file : other->files) {
+      const auto inside = file.place.below(source);
+      file.place = (destination / inside.value_or("")).normal();
+      if (inside) own.files.push_back(std::move(file));
     }
+    for (const std::string& name : other->edited_files) add_once(own.edited_files, name);
     own.may_have_cuda = own.may_have_cuda || other->may_have_cuda;
     own.is_repaired = own.is_repaired || other->is_repaired;
   }
@@ -228,8 +230,8 @@ class DockerStageReader {
         mount[std::string(before(field, "="))] = after(field, "=");
       if ((mount["type"].empty() || mount["type"] == "bind") && mount["from"].empty() &&
           !mount["target"].empty())
-        stage().copies.emplace_back((stage().folder / mount["target"]).normal(),
-                                    source_of(mount["source"] + mount["src"]));
+        stage().files.push_back({(stage().folder / mount["target"]).normal(),
+                                 source_of(mount["source"] + mount["src"])});
     }
     const std::string_view first = trim(before(script, "\n"));
     if (first.starts_with('[') && !first.starts_with("[ ") && !first.starts_with("[[")) {

@@ -3,6 +3,7 @@
 
 #include "analysis/image/base_image.h"
 #include "analysis/image/environments.h"
+#include "analysis/image/repositories.h"
 
 namespace gpuready {
 
@@ -17,15 +18,27 @@ struct SourcePackageNeedingMissingNvcc {
   std::string base;
 };
 
+// A file or folder that was copied or cloned into the image, or that a command has written.
+// One that has nothing but its place was removed.
+struct FileInImage {
+  Path place;
+  Path source;                      // in the project, where it comes from there
+  std::optional<std::string> text;  // in place of that of `source`
+  std::optional<PublicRepository> repository;
+  bool is_clone = false;
+};
+
 struct DockerStage {
   std::string name;
   BaseImage base;
   std::map<std::string, std::string> values;              // of ARG and ENV
   std::map<std::string, TextWithFileLocation> variables;  // of ENV
   Path folder{"/"};
-  std::vector<std::pair<Path, Path>> copies;  // where in the image, and from where in the project
+  std::vector<FileInImage> files;    // a later one hides an earlier one
+  std::optional<FileInImage> piped;  // what the last command printed, where that is known
+  RepositoryFetcher repositories;
 
-  Strings edited_files;  // the names of those that a command has written
+  Strings edited_files;  // the names of those that a command has changed in some other way
   std::string last_download;
   std::string other_platform;  // a sentence, where it is not built for linux/amd64
 
@@ -62,6 +75,7 @@ struct DockerBuildSettings {
   Path context;  // empty where it is not known
   std::map<std::string, std::string> arguments;
   std::string target;  // empty for the last stage
+  RepositoryFetcher repositories;
 };
 
 Result<DockerStage> read_stage(const ProjectFileReader& tree, const DockerBuildSettings& build);

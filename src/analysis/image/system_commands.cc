@@ -47,44 +47,15 @@ void read_links(const ImageCommand& command, const std::string& program, const s
   }
 }
 
-void read_written_files(const ImageCommand& command, const std::string& program,
-                        const Strings& redirections) {
-  const bool edits = has(Strings{"sed", "perl", "tee", "cp", "mv", "patch"}, program);
-  Strings files = redirections;
-  if (edits)
-    files.insert(
-        files.end(),
-        program == "cp" || program == "mv" ? command.words.end() - 1 : command.words.begin(),
-        command.words.end());
-  for (const std::string& file : files) {
-    add_once(command.stage.edited_files, Path(file).name());
-    if (Path(file).name() == "pip.conf" || Path(file).name() == "uv.toml")
-      command.stage.note_installer_settings();
-  }
-}
-
 // Only the project's own file can show that it starts no installer.
 void read_other_program(const ImageCommand& command, const std::string& file_name) {
-  const auto file = command.in_project(file_name);
-  const std::string text = file ? command.tree.text_of(*file).value_or("") : "";
+  const auto file = command.file_at(file_name);
+  const std::string text = file ? command.text_of(*file).value_or("") : "";
   const Strings all = words(text, " \t\r\n\"',()[]");
   if ((!file && file_name.ends_with(".py")) ||
       ((has(all, "pip") || has(all, "pip3") || has(all, "uv")) &&
        (has(all, "install") || has(all, "sync"))))
     command.note_unread(format_text("runs {}, which may install packages", file_name));
-}
-
-// A clone of the project's own repository is taken to hold what its folder does.
-void read_clone(const ImageCommand& command) {
-  const Strings& words = command.words;
-  const auto address =
-      std::ranges::find_if(words, [](const std::string& each) { return contains(each, "://"); });
-  if (address == words.end() || !option_value(words, {"-b", "--branch"}).empty()) return;
-  const std::string name(before(Path(*address).name(), ".git"));
-  if (!equal_but_for_case(name, command.tree.root().name())) return;
-  const bool has_folder = address + 1 != words.end() && !address[1].starts_with('-');
-  command.stage.copies.emplace_back((command.folder() / (has_folder ? address[1] : name)).normal(),
-                                    command.tree.root());
 }
 
 void redirect_python(const ImageCommand& command, const std::string& link,
@@ -172,15 +143,15 @@ Version python_for_uv(const ImageCommand& command) {
       .python;
 }
 
-void read_system_command(const ImageCommand& command, const Strings& redirections) {
+void read_system_command(const ImageCommand& command, const ShellCommand& written) {
   DockerStage& stage = command.stage;
   const Strings& words = command.words;
   const std::string program = Path(words[0]).name();
-  const std::string line = join(words, " ") + " " + join(redirections, " ");
+  const std::string line = join(words, " ") + " " + join(written.redirections, " ");
   if (has(Strings{"apt", "apt-get", "dnf", "yum", "microdnf", "zypper"}, program))
     return read_system_packages(command);
   if (program == "curl" || program == "wget") stage.last_download = line;
-  if (program == "git" && has(words, "clone")) read_clone(command);
+  if (program == "git") read_git_command(command);
   if (program == "ubuntu-drivers") stage.drivers.push_back({"a driver", command.place_of(program)});
   if (program == "gpuready" && has(words, "fix")) stage.is_repaired = true;
   if (program == "gpuready" && (has(words, "setup") || has(words, "add")))
@@ -190,7 +161,7 @@ void read_system_command(const ImageCommand& command, const Strings& redirection
     stage.login_environment = before(after(line, "activate "), " ");
   if (contains(lower(line), "cudnn")) stage.may_have_cuda = stage.may_have_compiler = true;
   read_links(command, program, line);
-  read_written_files(command, program, redirections);
+  read_written_files(command, written);
   const std::string* script =
       first_where(words, [](const std::string& each) { return each.ends_with(".py"); });
   if (program == "make") read_other_program(command, "Makefile");

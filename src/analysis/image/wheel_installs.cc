@@ -1,4 +1,5 @@
 // What a command of pip, uv, Poetry, PDM or Pipenv asks for. Files go through setup's own readers.
+#include "analysis/image/demands.h"
 #include "analysis/image/run_commands.h"
 #include "analysis/project/local_packages.h"
 #include "analysis/project/project_tables.h"
@@ -29,6 +30,7 @@ std::optional<std::string> build_in(const std::string& address) {
 void add_source(const Catalog& catalog, const std::string& address, bool is_main,
                 ImageInstall& install) {
   if (address.empty()) return;
+  install.has_second_source = install.has_second_source || !is_main;
   if (const auto build = is_computed(address) ? "" : build_in(address)) {
     const bool is_second = install.source == IndexSource::AlsoBuildIndex ||
                            install.source == IndexSource::OnlyBuildIndex;
@@ -43,6 +45,12 @@ void add_source(const Catalog& catalog, const std::string& address, bool is_main
     install.source = is_main ? IndexSource::Usual : IndexSource::AlsoBuildIndex;
   if (!is_public && is_main) install.source = IndexSource::OnlyOther;
   if (!is_public && install.source == IndexSource::Usual) install.source = IndexSource::AlsoOther;
+}
+
+// For an index that replaces the usual one for all packages.
+void add_main_index(const Catalog& catalog, const std::string& address, ImageInstall& install) {
+  add_source(catalog, address, true, install);
+  if (!address.empty()) install.lacks_usual_index = install.source == IndexSource::OnlyBuildIndex;
 }
 
 // A project may name an index for each system or extra. Its lock file then has a build from each.
@@ -78,7 +86,8 @@ class WheelInstallReader {
       : command_(command),
         stage_(command.stage),
         is_uv_(is_uv),
-        install_{.place = command.place_of(""), .is_conditional = command.is_conditional} {}
+        tree_(command.tree_with_edits()),
+        install_(command.new_install(ImageInstall::Kind::Wheels)) {}
 
   // `words` are those after "install".
   void read_pip(const Strings& words) {
@@ -113,7 +122,7 @@ class WheelInstallReader {
              : readable(std::string_view(lock_name) == "Pipfile.lock" ? "Pipfile"
                                                                       : "pyproject.toml");
     if (!file) return;
-    auto manifest = read_manifest(command_.tree, *file);
+    auto manifest = read_manifest(tree_, file->source);
     if (!manifest) return note_unread("installs a project, but " + manifest.error().message);
     install_.is_locked = manifest->is_locked;
     const Strings& words = command_.words;
@@ -131,8 +140,8 @@ class WheelInstallReader {
           has(named, set.name) || has(words, set.is_group ? "--all-groups" : "--all-extras");
       if (is_wanted) named.push_back(set.name);
       if (is_wanted)
-        append(manifest->wanted, requirements_of(command_.tree, *manifest, set)
-                                     .value_or(std::vector<ProjectRequirement>()));
+        append(manifest->wanted,
+               requirements_of(tree_, *manifest, set).value_or(std::vector<ProjectRequirement>()));
     }
     python_range = manifest->python;
     take(*manifest, named);
@@ -159,16 +168,24 @@ class WheelInstallReader {
         if (!folder) folder = command_.in_project(source + name);
       }
       if (folder && is_package_metadata(*folder)) folder = folder->parent();
-      if (!folder)
-        return note_unread(format_text("installs {}, which is not among the copied files", word));
+      if (!folder) {
+        const auto file = command_.file_at(source);
+        return note_unread(format_text("installs {}, which {}", word,
+                                       file ? "a command has written" : file.error().message));
+      }
       return add_package(*folder, std::string(before(after(word, "["), "]")));
     }
-    const auto wanted = parse_project_requirement(command_.tree, word, command_.tree.root(), place);
+    const auto wanted = parse_project_requirement(tree_, word, tree_.root(), place);
     if (!wanted) return note_unread("installs " + word);
     add(*wanted);
   }
 
   void add_to(const std::string& key) && {
+    if (install_.lacks_usual_index && install_.has_second_source) {
+      install_.lacks_usual_index = false;
+      if (install_.source == IndexSource::OnlyBuildIndex)
+        install_.source = IndexSource::AlsoBuildIndex;
+    }
     // uv takes a package from the first index that has it.
     const bool asks_all =
         contains(command_.variable("UV_INDEX_STRATEGY") + join(command_.words, " "), "unsafe-best");
@@ -196,7 +213,7 @@ class WheelInstallReader {
   VersionRange python_range;
 
  private:
-  const Catalog& catalog() const { return command_.tree.catalog(); }
+  const Catalog& catalog() const { return tree_.catalog(); }
 
   void note_unread(const std::string& what) {
     if (install_.unread.empty()) install_.unread = command_.sentence(what);
@@ -206,7 +223,7 @@ class WheelInstallReader {
   void read_variables() {
     for (const std::string& name :
          words(is_uv_ ? "UV_DEFAULT_INDEX UV_INDEX_URL" : "PIP_INDEX_URL"))
-      add_source(catalog(), command_.variable(name), true, install_);
+      add_main_index(catalog(), command_.variable(name), install_);
     for (const std::string& name : words(is_uv_ ? "UV_INDEX UV_EXTRA_INDEX_URL UV_FIND_LINKS"
                                                 : "PIP_EXTRA_INDEX_URL PIP_FIND_LINKS")) {
       for (const std::string& address : words(command_.variable(name)))
@@ -232,7 +249,7 @@ class WheelInstallReader {
       is_editable_ = true;
       add_word(value());
     } else if (is("-i --index-url --default-index")) {
-      add_source(catalog(), value(), true, install_);
+      add_main_index(catalog(), value(), install_);
     } else if (is("-f --find-links --extra-index-url --index")) {
       has_links_ = has_links_ || is("-f --find-links");
       add_source(catalog(), value(), false, install_);
@@ -259,19 +276,31 @@ class WheelInstallReader {
     }
   }
 
-  std::optional<Path> readable(const std::string& word, bool is_needed = true) {
+  std::optional<FileInImage> readable(const std::string& word, bool is_needed = true) {
     const bool is_edited = has(stage_.edited_files, Path(word).name());
-    auto file = is_edited ? std::nullopt : command_.in_project(word);
-    if (!file && (is_needed || is_edited))
-      note_unread(
-          format_text("installs from {}, which {}", word,
-                      is_edited ? "a command has written" : "is not among the copied files"));
-    return file;
+    const auto file = is_edited ? bad_input("a command has written") : command_.file_at(word);
+    if (file) return *file;
+    if (is_needed || is_edited)
+      note_unread(format_text("installs from {}, which {}", word, file.error().message));
+    return std::nullopt;
+  }
+
+  Result<ProjectManifest> manifest_in(const FileInImage& file) const {
+    if (!file.text) return read_manifest(tree_, file.source);
+    const Path name = file.source.empty() ? tree_.root() / "requirements.txt" : file.source;
+    ProjectFileReader edited = tree_;
+    edited.replace_text(name, *file.text);
+    auto manifest = read_manifest(edited, name);
+    if (manifest && file.source.empty()) {
+      for (ProjectRequirement& each : manifest->wanted) each.place = install_.place;
+    }
+    return manifest;
   }
 
   void read_file(const std::string& word, std::vector<ProjectRequirement> ImageInstall::*list) {
     const auto file = readable(word);
-    auto manifest = file ? read_manifest(command_.tree, *file) : ProjectManifest();
+    auto manifest = file ? manifest_in(*file) : ProjectManifest();
+    if (manifest && manifest->is_locked) install_.is_locked = true;
     if (!manifest)
       return note_unread(format_text("installs from {}, but {}", word, manifest.error().message));
     if (list != &ImageInstall::wanted) append(install_.*list, std::exchange(manifest->wanted, {}));
@@ -296,10 +325,11 @@ class WheelInstallReader {
   }
 
   void add(const ProjectRequirement& wanted) {
-    if (!wanted.folder.empty() && command_.tree.machine().is_folder(wanted.folder))
+    if (!wanted.folder.empty() && tree_.machine().is_folder(wanted.folder))
       return add_package(wanted.folder, wanted.requirement.extra);
+    const std::string name = read_repository(wanted);
     ProjectRequirement& added = install_.wanted.emplace_back(wanted);
-    added.requirement.name = name_for_address(wanted);
+    added.requirement.name = name;
     const auto wheel = wanted.is_wheel()
                            ? WheelName::parse(replace_all(
                                  Path(before(wanted.requirement.url, "#")).name(), "%2B", "+"))
@@ -313,34 +343,68 @@ class WheelInstallReader {
         VersionRange::from("==", label.empty() ? wheel->version : wheel->version.with_label(label));
   }
 
+  // Gives the package's name. A lock file already has all that the package asks for.
+  std::string read_repository(const ProjectRequirement& wanted) {
+    const std::string name = name_for_address(wanted);
+    const auto repository = public_repository(catalog(), wanted.requirement.url);
+    if (!repository || !stage_.repositories.fetch || install_.is_locked || !applies(wanted, {}))
+      return name;
+    const auto top = command_.fetched(*repository);
+    if (!top) {
+      install_.unread_sources[name] = top.error().message;
+      return name;
+    }
+    // The install's other lines stay known, whatever this package asks for.
+    const std::string unread = install_.unread;
+    const auto own =
+        add_requirements_of((*top / repository->subfolder).normal(), wanted.requirement.extra);
+    const bool is_read = own && std::exchange(install_.unread, unread) == unread;
+    install_.unread = unread;
+    const std::string known = own.value_or("").empty() ? name : *own;
+    if (is_read) install_.built_from_source.push_back(known);
+    return known;
+  }
+
   void add_package(const Path& folder, const std::string& extras) {
+    const auto name = add_requirements_of(folder, extras);
+    if (!name) return note_unread(name.error().message);
+    if (!name->empty()) install_.built_from_source.push_back(*name);
+  }
+
+  // Gives the package's name, where that is known. The error's message follows the place.
+  Result<std::string> add_requirements_of(const Path& folder, const std::string& extras) {
     constexpr std::size_t kMostPackages = 50;
-    if (install_.without_dependencies || has(command_.words, "--no-deps")) return;
-    if (has(packages_, folder.text() + extras) || packages_.size() == kMostPackages) return;
-    packages_.push_back(folder.text() + extras);
-    auto package = read_package(command_.tree, folder);
-    if (!package) return note_unread("installs a package, but " + package.error().message);
+    auto package = read_package(tree_, folder);
+    const std::string name = package ? package->name : "";
+    if (install_.without_dependencies || has(command_.words, "--no-deps") ||
+        has(packages_, folder.text() + extras))
+      return name;
+    if (!package) return bad_input("installs a package, but " + package.error().message);
     if (has(stage_.edited_files, "setup.py") || has(stage_.edited_files, "pyproject.toml") ||
-        (package->wanted.empty() && !package->has_build_script))
-      return note_unread(format_text("installs {}, whose requirements cannot be read",
-                                     command_.tree.show(folder)));
-    if (package->computes_requirements) read_computed(folder, *package);
+        (package->wanted.empty() && !package->has_build_script) ||
+        packages_.size() == kMostPackages)
+      return bad_input(
+          format_text("installs {}, whose requirements cannot be read", tree_.show(folder)));
+    if (is_in_image_list(catalog(), "frameworks_from_source", name))
+      return bad_input(format_text("builds {} from source", name));
+    packages_.push_back(folder.text() + extras);
+    if (package->computes_requirements && !read_computed(folder, *package))
+      note_unread(format_text("installs {}, which computes its requirements", tree_.show(folder)));
     for (const std::string& extra : words(extras, ", ")) {
-      if (!take_named_sets(command_.tree, *package, {.extras = {extra}}, *package))
+      if (!take_named_sets(tree_, *package, {.extras = {extra}}, *package))
         note_unread(format_text("installs the extra {}, which cannot be read", extra));
     }
     // pip does not know the indexes that other tools keep in pyproject.toml.
     ProjectManifest for_pip{.wanted = package->wanted};
     take(is_uv_ ? *package : for_pip, words(extras, ", "));
+    return name;
   }
 
   // Nearly always it reads them from that file.
-  void read_computed(const Path& folder, ProjectManifest& package) {
-    const std::string text = command_.tree.text_of(folder / "setup.py").value_or("");
-    if (!contains(text, "requirements.txt") ||
-        !read_requirements(command_.tree, folder / "requirements.txt", package))
-      note_unread(
-          format_text("installs {}, which computes its requirements", command_.tree.show(folder)));
+  bool read_computed(const Path& folder, ProjectManifest& package) const {
+    return contains(tree_.text_of(folder / "setup.py").value_or(""), "requirements.txt") &&
+           !has(stage_.edited_files, "requirements.txt") &&
+           read_requirements(tree_, folder / "requirements.txt", package);
   }
 
   void note_if_compiled(const ProjectRequirement& wanted,
@@ -365,6 +429,7 @@ class WheelInstallReader {
   const ImageCommand& command_;
   DockerStage& stage_;
   bool is_uv_;
+  ProjectFileReader tree_;
   ImageInstall install_;
   Strings extras_;
   Strings packages_;
@@ -407,9 +472,7 @@ void read_pip_command(const ImageCommand& command, const Strings& words, bool is
   if (*action == "config") return read_pip_settings(command);
   Strings rest(action + 1, words.end());
   if (*action == "uninstall") {
-    ImageInstall removal{.kind = ImageInstall::Kind::Removal,
-                         .place = command.place_of(""),
-                         .is_conditional = command.is_conditional};
+    ImageInstall removal = command.new_install(ImageInstall::Kind::Removal);
     for (const std::string& word : rest)
       removal.wanted.push_back({{normalised_package_name(word)}});
     return command.stage.environments[key].installs.push_back(std::move(removal));
@@ -450,7 +513,7 @@ void read_uv_project(const ImageCommand& command) {
 }  // namespace
 
 void add_sources(const Catalog& catalog, const PackageSources& sources, ImageInstall& install) {
-  add_source(catalog, sources.index, true, install);
+  add_main_index(catalog, sources.index, install);
   for (const std::string& each : sources.extra_indexes) add_source(catalog, each, false, install);
   for (const std::string& each : sources.find_links) add_source(catalog, each, false, install);
 }

@@ -89,6 +89,7 @@ struct ProjectManifest {
   std::map<std::string, std::string> places_of_sources;
   std::string ordered_index;  // an index to ask first, and alone for the packages that it has
   Strings registries;         // of a lock file that takes nothing from the public index
+  Strings channels;           // conda's, the preferred one first
   std::string private_channel;
   std::vector<PackagePinnedToUrlOrFolder> origins;
   std::vector<PackagePinnedToIndex> index_pins;

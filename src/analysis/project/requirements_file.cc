@@ -188,6 +188,7 @@ Result<> read_conda_environment(const ProjectFileReader& tree, const Path& file,
   const auto root = parse_yaml(*text);
   if (!root) return bad_input(format_text("{} {}", tree.show(file), root.error().message));
   for (const YamlNode& channel : (*root)["channels"].children) {
+    manifest.channels.push_back(channel.value);
     if (!is_public_channel(tree.catalog(), channel.value)) manifest.private_channel = channel.value;
   }
   RequirementsReader pip(tree, manifest);

@@ -89,6 +89,8 @@ std::optional<bool> ShellWalk::outcome_of(const ShellCommand& command) const {
     return std::nullopt;
   Strings words;
   for (const std::string& word : written) words.push_back(variables_.expanded(word, true));
+  if (words.size() == (words[0] == "test" ? 3 : 4) && words[0] != "case" && words[1] == "-f")
+    return is_computed(words[2]) ? std::nullopt : has_file(words[2]);
   return result_of_test(words);
 }
 

@@ -32,6 +32,7 @@ class ShellWalk {
   void run_apart(const StartedCommand& command, const ShellCommands& commands,
                  const PlaceOfLine& place_of, const Path& script = {});
   ShellVariables& variables() { return variables_; }
+  const ShellVariables& variables() const { return variables_; }
 
  protected:
   virtual void start(const StartedCommand& command) = 0;
@@ -41,6 +42,8 @@ class ShellWalk {
   virtual void unread(const std::string& place, const std::string& what) = 0;
   // In an image's build nobody gives any input, and a failure stops everything.
   virtual bool builds_image() const { return false; }
+  // For `test -f`. Nullopt where that is not known.
+  virtual std::optional<bool> has_file(const std::string& /*word*/) const { return std::nullopt; }
 
   void assign(const std::string& name, const std::string& text, bool exports,
               const std::string& place);

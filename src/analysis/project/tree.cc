@@ -44,6 +44,8 @@ ProjectFileReader::ProjectFileReader(const Catalog& catalog, const Machine& mach
       real_root_(machine.followed(root_)) {}
 
 std::string ProjectFileReader::show(const Path& file) const {
+  if (const auto name = repositories_.empty() ? std::nullopt : file.normal().below(repositories_))
+    return printable(*name);
   const auto below = file.normal().below(machine_.current_folder());
   return below && !below->empty() ? printable(*below) : machine_.show(file.normal());
 }
@@ -53,10 +55,14 @@ std::string ProjectFileReader::place(const Path& file, int line) const {
 }
 
 bool ProjectFileReader::holds(const Path& path) const {
-  return machine_.followed(path).normal().is_in(real_root_);
+  const Path real = machine_.followed(path).normal();
+  return real.is_in(real_root_) ||
+         (!repositories_.empty() && real.is_in(machine_.followed(repositories_)));
 }
 
 Result<std::string> ProjectFileReader::text_of(const Path& file) const {
+  if (const auto edited = edited_.find(file.normal().text()); edited != edited_.end())
+    return edited->second;
   const FileInfo info = machine_.info(file);
   if (info.kind != FileInfo::Kind::File)
     return bad_input(show(file) + (info.kind == FileInfo::Kind::Missing

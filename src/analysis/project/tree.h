@@ -23,6 +23,13 @@ class ProjectFileReader {
   std::string show(const Path& file) const;
   std::string place(const Path& file, int line) const;
 
+  // It then holds the copies of repositories in that folder too, and shows them by their names.
+  void add_repositories(const Path& folder) { repositories_ = folder; }
+  // For a file that a command has edited.
+  void replace_text(const Path& file, const std::string& text) {
+    edited_[file.normal().text()] = text;
+  }
+
   bool holds(const Path& path) const;
   // The decoded text. The error names the file and the cause.
   Result<std::string> text_of(const Path& file) const;
@@ -39,6 +46,8 @@ class ProjectFileReader {
   const Machine& machine_;
   Path root_;
   Path real_root_;
+  Path repositories_;
+  std::map<std::string, std::string> edited_;
 };
 
 }  // namespace gpuready

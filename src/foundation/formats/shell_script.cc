@@ -13,7 +13,9 @@ namespace {
 using CommandKind = ShellCommand::Kind;
 
 bool is_test(const ShellCommand& command) {
-  return !command.words.empty() &&
+  // A grep that writes a file is there for its output.
+  const bool writes_file = !command.output.empty() && !command.output.starts_with("/dev/");
+  return !command.words.empty() && !writes_file &&
          has(Strings{"[", "[[", "test", "((", "command", "which", "grep"}, command.words[0]);
 }
 
@@ -87,26 +89,37 @@ class ShellScriptParser {
   void read_chain(const Reach& outer) {
     Reach reach = outer;
     bool follows_or = false;
+    bool has_test = false;
+    std::size_t unguarded = commands_.size();  // the first command that no || follows yet
     for (const std::size_t start = commands_.size();; skip_line_ends()) {
       const std::size_t first = commands_.size();
       const bool is_negated = take("!");
       read_pipeline(reach);
       const bool is_one = commands_.size() == first + 1;
       const bool tests = is_one && is_test(commands_.back());
+      has_test = has_test || tests || is_negated;
       const auto test = tests && !is_negated ? std::optional(first) : std::nullopt;
+      for (ShellCommand& each : std::span(commands_).subspan(first))
+        each.is_fallback = each.is_fallback || follows_or;
       if (take("&&")) {
         // After `a || b`, it runs if either succeeds.
         if (std::exchange(follows_or, false)) {
           // Where b hardly fails, as in `a || true`, it always runs.
-          reach = is_one && hardly_fails(commands_.back()) ? outer : outer.branch();
+          const bool always_runs = is_one && hardly_fails(commands_.back());
+          reach = !always_runs && has_test ? outer.branch() : outer;
+          reach.is_unsure = reach.is_unsure || !always_runs;
+          has_test = has_test && !always_runs;
         } else if (tests || is_negated) {
           reach = reach.branch_on(test, true);
         } else if (!is_one || !hardly_fails(commands_.back())) {
           reach.is_unsure = true;
         }
       } else if (take("||")) {
-        for (ShellCommand& each : std::span(commands_).subspan(first))
-          each.may_fail = !exits_next();
+        const bool exits = exits_next();
+        for (; unguarded < commands_.size(); ++unguarded) {
+          commands_[unguarded].failure_is_caught = !exits;
+          commands_[unguarded].may_fail = !exits && unguarded >= first;
+        }
         reach = outer.branch_on(first == start ? test : std::nullopt, false);
         follows_or = true;
       } else {
@@ -206,6 +219,10 @@ class ShellScriptParser {
       const ShellToken& token = rest_[0];
       if (token.kind == ShellToken::Kind::Word) command.words.push_back(token.text);
       if (token.kind == ShellToken::Kind::Redirection) command.redirections.push_back(token.text);
+      if (token.redirection == ">" || token.redirection == ">>") {
+        command.output = token.text;
+        command.appends = token.redirection == ">>";
+      }
       if (token.kind == ShellToken::Kind::HereDocument) command.here_document += token.text;
     }
     if (command.words.empty()) commands_.pop_back();

@@ -30,6 +30,8 @@ struct ShellCommand {
   // command "case SUBJECT PATTERN...".
   Strings words;
   Strings redirections;  // the files that it reads or writes
+  std::string output;    // the one of them that its output goes to
+  bool appends = false;
   std::string here_document;
   int line = 0;
   std::size_t end = 0;
@@ -37,7 +39,9 @@ struct ShellCommand {
   // It follows && after something that may fail, or its changes to variables may be lost in a pipe.
   bool is_unsure = false;
   bool is_piped_into = false;
-  bool may_fail = false;  // || follows it
+  bool may_fail = false;           // || follows it
+  bool failure_is_caught = false;  // || follows it, or the commands that && joins it to
+  bool is_fallback = false;        // it follows ||
   // The commands that have to succeed, or to fail, for it to run.
   std::vector<std::pair<std::size_t, bool>> tests;
   bool has_other_conditions = false;

@@ -100,7 +100,7 @@ class ShellLexer {
     if (is_document) awaited_.push_back(tokens_.size());
     const bool has_word = !is_one_of(peek(), "\n;&|)");
     tokens_.push_back({is_document ? TokenKind::HereDocument : TokenKind::Redirection,
-                       has_word ? read_word().text : "", line});
+                       has_word ? read_word().text : "", line, false, sign});
   }
 
   void read_here_documents() {

@@ -11,7 +11,8 @@ struct ShellToken {
   Kind kind = Kind::Word;
   std::string text;  // of a redirection, its file; of a here-document, its body
   int line = 0;
-  bool is_quoted = false;  // in part, so it is no keyword
+  bool is_quoted = false;   // in part, so it is no keyword
+  std::string redirection;  // its sign, such as ">>"
 
   bool is(std::string_view sign) const { return kind == Kind::Operator && text == sign; }
 };

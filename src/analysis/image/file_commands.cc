@@ -1,0 +1,238 @@
+// What the commands of a RUN do to files that an installer may read later.
+#include "analysis/image/run_commands.h"
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "foundation/formats/line_filter.h"
+
+namespace gpuready {
+namespace {
+
+Path place_in_image(const ImageCommand& command, const std::string& word) {
+  return (command.folder() / word).normal();
+}
+
+// With its text. Nullopt if that is not known.
+std::optional<FileInImage> readable_file(const ImageCommand& command, const std::string& word) {
+  auto file = command.file_at(word);
+  if (!file || has(command.stage.edited_files, Path(word).name())) return std::nullopt;
+  const auto text = command.text_of(*file);
+  if (!text) return std::nullopt;
+  file->text = *text;
+  return *file;
+}
+
+std::optional<FileInImage> filtered(const LineFilter& filter, std::optional<FileInImage> file) {
+  if (file) file->text = filter.apply(file->text.value_or(""));
+  return file && file->text ? file : std::nullopt;
+}
+
+// Shells differ in what they make of a backslash.
+std::optional<std::string> printed_by(const Strings& words) {
+  const std::string text = join({words.begin() + 1, words.end()}, " ");
+  if (words[0] == "echo" && !contains(text, "\\") && !text.starts_with('-')) return text + "\n";
+  if (words[0] != "printf" || words.size() < 2) return std::nullopt;
+  const std::string printed = words[1] == "%s\\n"
+                                  ? join({words.begin() + 2, words.end()}, "\n") + "\n"
+                                  : replace_all(text, "\\n", "\n");
+  const bool is_plain = words[1] == "%s\\n" ||
+                        (words.size() == 2 && printed.find_first_of("%\\") == std::string::npos);
+  return is_plain ? std::optional(printed) : std::nullopt;
+}
+
+// An export of a lock file stands for that file.
+std::optional<FileInImage> exported_lock(const ImageCommand& command) {
+  const Strings& words = command.words;
+  const auto chooses = [](const std::string& each) {
+    return each == "-E" || each.starts_with("--extra") || each.starts_with("--all") ||
+           each.starts_with("--group") || each.starts_with("--only") || each == "--with" ||
+           each.starts_with("--with=") || each.starts_with("--no-emit-package") ||
+           each.starts_with("--prune") || each.starts_with("--package");
+  };
+  if (words.size() < 2 || words[1] != "export" || std::ranges::any_of(words, chooses))
+    return std::nullopt;
+  const std::string lock = Path(words[0]).name() + ".lock";
+  auto file = has(command.stage.edited_files, lock) ? std::nullopt : readable_file(command, lock);
+  if (file) file->text.reset();
+  return file;
+}
+
+std::optional<FileInImage> output_of(const ImageCommand& command, const ShellCommand& written,
+                                     const std::optional<LineFilter>& filter) {
+  if (const auto text = printed_by(command.words)) return FileInImage{.text = text};
+  if (!filter) return exported_lock(command);
+  if (filter->files().size() == 1)
+    return filtered(*filter, readable_file(command, filter->files()[0]));
+  if (!filter->files().empty()) return std::nullopt;
+  if (!written.here_document.empty() && !contains(written.here_document, "$"))
+    return filtered(*filter, FileInImage{.text = written.here_document});
+  const std::optional<FileInImage>& piped = command.stage.piped;
+  return written.is_piped_into && piped && piped->text ? filtered(*filter, piped) : std::nullopt;
+}
+
+void put(const ImageCommand& command, const std::string& word, FileInImage file) {
+  file.place = place_in_image(command, word);
+  command.stage.files.push_back(std::move(file));
+}
+
+// False if what it writes is not known.
+bool write_known_text(const ImageCommand& command, const ShellCommand& written) {
+  const Strings& words = command.words;
+  if (std::ranges::any_of(words, is_computed)) return command.stage.piped.reset(), false;
+  const auto filter = LineFilter::parse(words);
+  std::optional<FileInImage> output = output_of(command, written, filter);
+  command.stage.piped = output;
+  if ((words[0] == "cp" || words[0] == "mv") && words.size() == 3) {
+    output = readable_file(command, words[1]);
+    if (!output || command.is_conditional) return false;
+    // The destination may be a folder.
+    put(command, words[2] + "/" + Path(words[1]).name(), *output);
+    return put(command, words[2], *output), true;
+  }
+  const bool is_in_place = filter && filter->is_in_place() && filter->files().size() == 1;
+  const std::string name = is_in_place               ? filter->files()[0]
+                           : !written.output.empty() ? command.variables.expanded(written.output)
+                           : has(words, "export")
+                               ? option_value(words, {"-o", "--output", "--output-file"})
+                               : "";
+  if (!output || name.empty() || name.ends_with(".lock") ||
+      (command.is_conditional && !command.only_may_fail))
+    return false;
+  if (written.appends && !is_in_place) {
+    auto earlier = readable_file(command, name);
+    if (!earlier || !output->text) return false;
+    earlier->text = earlier->text.value_or("") + *output->text;
+    output = earlier;
+  }
+  std::erase(command.stage.edited_files, Path(name).name());
+  return put(command, name, *output), true;
+}
+
+// The words that are no options, and no values of one.
+Strings operands_of_git(const Strings& words) {
+  static const Strings kWithValue =
+      gpuready::words("-C -c -b -B --branch --depth -j --jobs --filter -o --origin --config");
+  Strings operands;
+  for (std::size_t index = 1; index < words.size(); ++index) {
+    if (has(kWithValue, words[index])) {
+      ++index;
+    } else if (!words[index].starts_with('-')) {
+      operands.push_back(words[index]);
+    }
+  }
+  return operands;
+}
+
+void set_revision(FileInImage& clone, const std::string& revision) {
+  clone.source = Path();
+  if (clone.repository) clone.repository->revision = revision;
+  if (!is_plain_revision(revision)) clone.repository.reset();
+}
+
+// A clone of the project's own repository is taken to hold what its folder does.
+void read_clone(const ImageCommand& command, const Strings& operands) {
+  const std::string name(before(Path(operands[1]).name(), ".git"));
+  FileInImage clone{.repository = public_repository(command.tree.catalog(), operands[1]),
+                    .is_clone = true};
+  if (equal_but_for_case(name, command.tree.root().name())) clone.source = command.tree.root();
+  if (const std::string branch = option_value(command.words, {"-b", "--branch"}); !branch.empty())
+    set_revision(clone, branch);
+  put(command, operands.size() > 2 ? operands[2] : name, clone);
+}
+
+}  // namespace
+
+void read_git_command(const ImageCommand& command) {
+  const Strings operands = operands_of_git(command.words);
+  if (operands.empty()) return;
+  if (operands[0] == "clone" && operands.size() > 1) return read_clone(command, operands);
+  const bool moves =
+      has(Strings{"checkout", "switch", "reset"}, operands[0]) && operands.size() > 1;
+  const bool changes =
+      has(Strings{"apply", "am", "merge", "cherry-pick", "rebase", "revert"}, operands[0]) ||
+      (operands[0] == "pull" && operands.size() > 1);
+  if (!moves && !changes) return;
+  const Path folder = place_in_image(command, option_value(command.words, {"-C"}));
+  std::vector<FileInImage>& files = command.stage.files;
+  const auto clone = std::find_if(files.rbegin(), files.rend(), [&](const FileInImage& each) {
+    return each.is_clone && folder.is_in(each.place);
+  });
+  if (clone == files.rend()) return;
+  const bool is_known = moves && operands.size() == 2 && !command.is_conditional &&
+                        !has(command.words, "--") && !contains(operands[1], "HEAD");
+  set_revision(*clone, is_known ? operands[1] : "");
+}
+
+void read_written_files(const ImageCommand& command, const ShellCommand& written) {
+  const Strings& words = command.words;
+  const std::string program = Path(words[0]).name();
+  const bool is_known = write_known_text(command, written);
+  Strings files = written.redirections;
+  if (program == "cp" || program == "mv") files.push_back(words.back());
+  const auto is_in_place = [](const std::string& each) {
+    return each.starts_with('-') && contains(each, "i");
+  };
+  if (has(Strings{"perl", "tee", "patch"}, program) ||
+      (program == "sed" && std::ranges::any_of(words, is_in_place)))
+    append(files, words);
+  for (const std::string& word :
+       program == "rm" ? Strings(words.begin() + 1, words.end()) : Strings()) {
+    if (command.is_conditional) files.push_back(word);
+    if (!word.empty() && !command.is_conditional) put(command, word, {});
+  }
+  if (has(words, "export"))
+    files.push_back(option_value(words, {"-o", "--output", "--output-file"}));
+  for (const std::string& file : files) {
+    const std::string name = Path(file).name();
+    if (!is_known && !name.empty()) add_once(command.stage.edited_files, name);
+    if (name == "pip.conf" || name == "uv.toml") command.stage.note_installer_settings();
+  }
+}
+
+Result<FileInImage> ImageCommand::file_at(const std::string& word) const {
+  const Path path = place_in_image(*this, word);
+  if ((word == "-" || word == "/dev/stdin") && stage.piped) return *stage.piped;
+  for (auto each = stage.files.rbegin(); each != stage.files.rend(); ++each) {
+    const auto rest = path.below(each->place);
+    if (!rest || (each->text && !rest->empty())) continue;
+    if (each->text) return *each;
+    if (each->source.empty() && !each->is_clone) return bad_input("a command has removed");
+    const Result<Path> top = !each->source.empty() ? each->source
+                             : each->repository
+                                 ? fetched(*each->repository)
+                                 : bad_input("comes from a clone that cannot be read");
+    if (!top) return failure_of(top);
+    const Path file = rest->empty() ? *top : *top / *rest;
+    if (tree.machine().exists(file) && tree.holds(file)) return FileInImage{path, file};
+  }
+  return bad_input("is not among the copied files");
+}
+
+Result<Path> ImageCommand::fetched(const PublicRepository& repository) const {
+  if (!stage.repositories.fetch)
+    return bad_input(format_text("comes from {}. To read that, add --online", repository.name));
+  return stage.repositories.fetch(repository).map_error([&](Error error) {
+    error.message = format_text("comes from {}, but {}", repository.name, error.message);
+    return error;
+  });
+}
+
+std::optional<Path> ImageCommand::in_project(const std::string& word) const {
+  const auto file = file_at(word);
+  return file && !file->source.empty() ? std::optional(file->source) : std::nullopt;
+}
+
+Result<std::string> ImageCommand::text_of(const FileInImage& file) const {
+  return file.text ? *file.text : tree.text_of(file.source);
+}
+
+ProjectFileReader ImageCommand::tree_with_edits() const {
+  ProjectFileReader edited = tree;
+  for (const FileInImage& each : stage.files) {
+    if (!each.text || each.source.name() != each.place.name()) continue;
+    if (const auto now = file_at(each.place.text()); now && now->text)
+      edited.replace_text(now->source, *now->text);
+  }
+  return edited;
+}
+
+}  // namespace gpuready
