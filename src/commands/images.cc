@@ -35,6 +35,7 @@ Result<ImageSolver> solver_for_images(const Machine& machine) {
   auto opened =
       UvSolver::open(machine, *uv, pythons.front().executable, platform_of(machine), {"uv"});
   if (!opened) return failure_of(opened);
+  (*opened)->ignore_current_folder();
   return [solver =
               std::shared_ptr<UvSolver>(std::move(*opened))](const ImageSolverQuestion& question) {
     // uv knows glibc 2.17, 2.28, and 2.31 to 2.40. An image has a late patch of its Python.

@@ -60,6 +60,7 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
     site, shop = site_with_uv, tmp_path / "shop"
     shop.mkdir()
     write_wheel(shop, "pinning-1.0", {"pinning.py": ""}, ["torch==2.6.0"])
+    write_wheel(shop, "pip-1.0", {"pip.py": ""})
     write_wheel(shop, "easy-1.0", {"easy.py": ""}, ["torch"])
 
     def judge(lines, *options):
@@ -69,6 +70,8 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
 
     with serving(shop, site.wheels, site.wheels / "torch") as index:
         go_online(site, index)
+        own = '[[tool.uv.index]]\nurl = "https://ours.example/simple"\n'
+        (site.variables["HOME"] / "pyproject.toml").write_text(own)
         first = "RUN pip install torch==2.10.0\nRUN pip install "
         assert judge(first + "pinning") == judge(first + "easy") == ("unknown",)
         assert index.requests == []
@@ -86,6 +89,7 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
         assert judge("RUN pip install torch==2.10.0 easy==2 && a || true", "--online") == (
             "unknown",
         )
+        assert judge("RUN pip install torch==2.10.0 absent", "--online")[0] == "problem"
         fallback = "RUN pip install torch==2.10.0 {} || pip install pinning"
         assert judge(fallback.format("easy"), "--online") == ("ok",)
         assert judge(fallback.format("easy==2"), "--online")[0] == "unknown"

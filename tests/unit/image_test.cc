@@ -111,6 +111,59 @@ TEST(Image, AGpuPackageIsJudgedByTheLibrariesOfItsOwnRelease) {
   EXPECT_EQ(dockerfile(text + "RUN gpuready fix --yes"), "unknown");
 }
 
+TEST(Image, TheBuildContextIsTheFolderThatHasWhatIsCopied) {
+  const auto with = [](const std::string& copies) {
+    return checked("docker/Dockerfile",
+                   {{"docker/Dockerfile", "FROM python:3.12\nCOPY " + copies +
+                                              " /\nCOPY . .\nRUN pip install -r requirements.txt"},
+                    {".git/HEAD", ""},
+                    {"main.py", ""},
+                    {"docker/start.py", ""},
+                    {"requirements.txt", "torch==2.6.0"},
+                    {"docker/requirements.txt", "jax"}});
+  };
+  EXPECT_EQ(with("main.py"), "ok");
+  EXPECT_EQ(with("start.py"), "cpu-only-build! docker/requirements.txt:1");
+}
+
+TEST(Image, PackagesFromAnotherStageJoinThoseThatAreThere) {
+  const std::string packages = " /usr/local/lib/python3.12/site-packages";
+  EXPECT_EQ(dockerfile("FROM python:3.12 AS a\nRUN pip install ninja\nFROM python:3.12\nRUN pip "
+                       "install torch==2.6.0\nCOPY --from=a" +
+                       packages + packages),
+            "ok");
+}
+
+TEST(Image, AReleaseBeforeTheTablesIsTooOldWhereTheirFirstOneIs) {
+  const std::string text = "FROM tensorflow/tensorflow:1.5.0-gpu-py3";
+  EXPECT_EQ(dockerfile(text), "gpu-too-new! Dockerfile:1");
+  EXPECT_EQ(dockerfile(text, "gpu=6.1,driver=580"), "unknown");
+}
+
+TEST(Image, ASecondPinDoesNotTellWhichPythonItIs) {
+  const std::string install = "\nRUN pip install torch==2.6.0";
+  EXPECT_EQ(dockerfile("FROM continuumio/miniconda3" + install + install), "unknown");
+}
+
+TEST(Image, ATagThatNvidiaNeverPublishedStopsTheBuild) {
+  const auto with = [](const std::string& tag) {
+    return installing("nvidia/cuda:" + tag, "torch==2.6.0");
+  };
+  for (const char* tag : {"12.1-runtime-ubuntu22.04", "12.4.1-cudnn8-devel-ubuntu22.04",
+                          "12.1.1-cudnn-devel-ubuntu22.04", "12.4.0-cudnn-devel-ubuntu22.04",
+                          "11.6.2-base-ubuntu22.04"})
+    EXPECT_EQ(with(tag), "release-unknown! Dockerfile:1") << tag;
+  EXPECT_EQ(with("12.3.2-cudnn9-devel-ubuntu22.04"), "ok");
+  EXPECT_EQ(with("12.1-runtime-ubuntu22.04@sha256:0a"), "ok");
+  EXPECT_EQ(dockerfile("FROM tensorflow/tensorflow:latest-gpu-py3"), "gpu-too-new! Dockerfile:1");
+}
+
+TEST(Image, UvTakesAnEnvironmentByItsFolder) {
+  EXPECT_EQ(dockerfile("FROM ubuntu:24.04\nRUN apt install python3-pip && uv venv a && uv pip "
+                       "install -p a --system torch==2.6.0"),
+            "ok");
+}
+
 TEST(Image, OnlyWellKnownHostsHavePublicRepositories) {
   const auto read = [](const char* address) {
     const auto found = public_repository(test::catalog(), address);

@@ -23,6 +23,24 @@ void read_cuda_tag(const Catalog& catalog, const Strings& parts, BaseImage& base
     base.kind = BaseImage::Kind::Cuda;
 }
 
+// Completes "NVIDIA has no such tag: ...". Empty if it may have one.
+std::string fault_in_cuda_tag(const Catalog& catalog, const Strings& parts, const Version& cuda) {
+  if (!cuda.known() || cuda < image_tables(catalog)["cuda_tag"].front().version("from")) return {};
+  if (cuda.size() != 3)
+    return format_text("its versions have three numbers, as in {}.0", cuda.first(2).text());
+  const CatalogRow& row = image_tables(catalog).row_for("cuda_tag", cuda);
+  const std::string word = row.text("cudnn_word");
+  const std::string newest = row.text("newest_ubuntu");
+  for (const std::string& part : parts) {
+    if (part.starts_with("cudnn") && part != word)
+      return word.empty() ? format_text("none for {} has cuDNN", cuda.text())
+                          : format_text("those for {} say {}", cuda.text(), word);
+    if (part.starts_with("ubuntu") && !newest.empty() && after(part, "ubuntu") > newest)
+      return format_text("those for {} go up to Ubuntu {}", cuda.text(), newest);
+  }
+  return {};
+}
+
 // "2.6.0-cuda12.4-cudnn9-devel" and "2.15.0-gpu"
 void read_framework_tag(const Catalog& catalog, const Strings& parts, const CatalogRow& row,
                         BaseImage& base) {
@@ -102,7 +120,10 @@ BaseImage base_image(const Catalog& catalog, const std::string& name, const std:
   if (row == nullptr || contains(name, "$") || has_only_digest) return base;
   std::string tag(contains(rest, ":") ? after(rest, ":") : "latest");
   if (tag == "latest" && !row->text("latest").empty()) tag = row->text("latest");
-  const Strings parts = split(tag, "-");
+  Strings parts = split(tag, "-");
+  if (parts.front() == "latest" && has(parts, "py3") && !has(parts, "devel") &&
+      !row->text("last_with_py3").empty())
+    parts.front() = row->text("last_with_py3");
   const std::string kind = row->text("kind");
   read_system(catalog, tag, kind == "cuda" || row->flag("is_distribution"), base);
   base.framework = row->text("framework");
@@ -110,6 +131,9 @@ BaseImage base_image(const Catalog& catalog, const std::string& name, const std:
   base.has_python = base.has_conda || row->flag("tag_has_python") || !base.framework.empty();
   if (kind == "cuda") {
     read_cuda_tag(catalog, parts, base);
+    // With a digest, Docker takes no notice of the tag.
+    if (repository.ends_with("/cuda") && !contains(name, "@"))
+      base.fault_in_tag = fault_in_cuda_tag(catalog, parts, base.cuda);
   } else if (kind == "framework") {
     read_framework_tag(catalog, parts, *row, base);
   } else if (kind == "monthly") {

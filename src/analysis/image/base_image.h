@@ -12,8 +12,9 @@ struct BaseImage {
   std::string name;  // as it is written
   std::string place;
   Kind kind = Kind::Unknown;
-  Version python;           // that it has, or else the one that apt would install
-  bool is_managed = false;  // pip refuses to change that Python
+  std::string fault_in_tag;  // completes "NVIDIA has no such tag:"
+  Version python;            // that it has, or else the one that apt would install
+  bool is_managed = false;   // pip refuses to change that Python
   bool has_python = false;
   bool has_conda = false;
   Version glibc;

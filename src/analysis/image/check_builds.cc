@@ -73,6 +73,8 @@ class ImageBuildCheck {
       is_sure = installed_.kind_is_sure;
     } else if (installed_.is_of_base && base_.is_nvidias_build) {
       weigh_nvidias_build(target, doubts);
+    } else if (auto too_old = check_release_before_tables(target)) {
+      finding = std::move(too_old);
     } else if (!build_ || (!facts_.list("plugins").empty() && selected_.empty())) {
       doubts.push_back(format_text("gpuready's tables lack the build of {} that it gets. {}",
                                    framework_.title(), installed_.origin));
@@ -178,6 +180,26 @@ class ImageBuildCheck {
                          limit.name, framework_.module(), as_option(target))};
     }
     return std::nullopt;
+  }
+
+  // It has no later CUDA than the first release in the tables, unless it is built another way.
+  std::optional<Finding> check_release_before_tables(const TargetMachine& target) const {
+    const auto& first = framework_.releases().front();
+    if (build_ || !installed_.kind_is_sure || !installed_.version.known() ||
+        target.capability() == 0 || installed_.version.first(2) >= first.series ||
+        !facts_.list("plugins").empty())
+      return std::nullopt;
+    const Version needed = architecture_of(framework_.catalog(), target.capability()).first_cuda;
+    if (facts_.flag("has_labels") || needed.first(1) <= first.cuda.first(1) || needed < Version{11})
+      return std::nullopt;
+    return Finding{
+        .code = "gpu-too-new",
+        .summary = format_text(
+            "{} {} uses CUDA {} or an older one, and that GPU needs CUDA {} or newer.",
+            framework_.title(), installed_.version.text(), first.cuda.text(), needed.text()),
+        .subjects = {installed_.package},
+        .remedy = format_text("To learn which release suits it:\n  gpuready resolve {} --target {}",
+                              framework_.module(), as_option(target))};
   }
 
   Finding missing_from_base(const char* code, const std::string& what,

@@ -49,6 +49,10 @@ Version cuda_of_copy(const GpuPackageAsFramework& package, const GpuPackageInIma
   return cuda;
 }
 
+std::string wheel_of(const Catalog& catalog, const std::string& library, const Version& cuda) {
+  return cuda_library(catalog, soname_of(library, "1"))->wheel_for(cuda);
+}
+
 // `major` is 0 for a library that follows CUDA's version.
 bool image_has_library(const Catalog& catalog, const DockerStage& stage,
                        const ImagePackages& packages, const Builds& frameworks,
@@ -61,7 +65,7 @@ bool image_has_library(const Catalog& catalog, const DockerStage& stage,
   if (std::ranges::any_of(frameworks,
                           [&](const Build& each) { return suits(each.cuda, each.cudnn); }))
     return true;
-  const std::string wheel = cuda_library(catalog, soname_of(library, "1"))->wheel_for(cuda);
+  const std::string wheel = wheel_of(catalog, library, cuda);
   const auto version = packages.versions.find(wheel);
   return packages.ranges.contains(wheel) && stage.variables.contains("LD_LIBRARY_PATH") &&
          (major == 0 ||
@@ -118,15 +122,18 @@ void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
     const std::string wanted =
         format_text("{}{} for CUDA {}", title, major == 0 ? "" : format_text(" {}", major),
                     cuda.major_number());
+    const bool may_find_it =
+        stage.is_repaired || packages.has_other_source ||
+        (major == 0 && packages.has_package(wheel_of(catalog, lacking->text("library"), cuda)));
     // A library may also come from apt, from conda or with an image's own framework.
     // Only a convolution needs cuDNN, and the packages that use these all have one.
     const bool is_sure = packages.is_complete && !packages.has_unlisted && !stage.may_have_cuda &&
-                         !stage.is_repaired && !packages.has_other_source &&
-                         packages.doubts.empty() && (major == 0 || has_user(*package, packages));
+                         !may_find_it && packages.doubts.empty() &&
+                         (major == 0 || has_user(*package, packages));
     if (!is_sure)
       verdict.doubts.push_back(
           format_text("It is not known whether {} finds {} there.", each->title(), wanted));
-    if (stage.is_repaired || packages.has_other_source) continue;
+    if (may_find_it) continue;
     verdict.findings.push_back(
         {.code = "library-missing",
          .severity = is_sure ? Severity::Error : Severity::Warning,

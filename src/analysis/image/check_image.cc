@@ -66,6 +66,15 @@ void check_base(const Catalog& catalog, const DockerStage& stage, const TargetMa
            bundled_driver(catalog, base.cuda.first(2), DriverOperatingSystem::Linux).text())});
 }
 
+Finding absent_base(const BaseImage& base) {
+  return {.code = "release-unknown",
+          .summary = format_text("The build will stop: there is no image called {}.", base.name),
+          .subjects = {base.name},
+          .evidence = {format_text("{}: FROM {}", base.place, base.name),
+                       format_text("NVIDIA has no such tag: {}.", base.fault_in_tag)},
+          .remedy = "Choose one from https://hub.docker.com/r/nvidia/cuda/tags"};
+}
+
 Finding refused_install(const DockerStage& stage) {
   return {
       .code = "externally-managed",
@@ -228,6 +237,7 @@ DockerfileCheckResult check_image(DockerStage stage, const TargetMachine& target
   }
   Findings& findings = verdict.findings;
   const ImagePackages packages = packages_in(stage, known, solver);
+  if (stage.absent_base) findings.push_back(absent_base(*stage.absent_base));
   if (stage.refused_install) findings.push_back(refused_install(stage));
   append(findings, packages.stops);
   append(verdict.doubts, packages.may_stop);

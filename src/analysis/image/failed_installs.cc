@@ -39,11 +39,11 @@ std::optional<Finding> certain_failure(const Catalog& catalog, const ImageInstal
       contains(replace_all(reasoning, "depends on Python", ""), " depend");
   if (other_source_may_help || install.is_locked || !install.failure_stops_build() ||
       (is_between_packages && python < Version{3, 9}) ||
-      says_any({"not found", "pre-release", "yanked", "no usable", "invalid", "Too many"}))
+      says_any({"pre-release", "no usable", "invalid", "Too many"}))
     return std::nullopt;
   Finding finding{.subjects = {install.place},
                   .evidence = {install.place + " installs them.", reasoning}};
-  const bool lacks_file = says_any({"no version", "no wheels", " available"});
+  const bool lacks_file = says_any({"not found", "no version", "no wheels", " available"});
   if (lacks_file &&
       (!knows_all_installed || has_word_from_image_list(catalog, "of_distributions", reasoning)))
     return std::nullopt;

@@ -204,7 +204,9 @@ class InstallReplay {
       const DemandOnFramework demand = demand_on(*each, install, known_);
       const FrameworkInImage* now = installed(*each);
       const SolvedPackage* answer = solved ? main_package_of(*each, *solved) : nullptr;
-      return demand.named == nullptr &&
+      const bool is_satisfied =
+          answer != nullptr && now != nullptr && demand.label.empty() && !install.upgrades;
+      return (demand.named == nullptr || (is_satisfied && demand.named->requirement.url.empty())) &&
              (answer == nullptr ? solved || demand.user == nullptr
                                 : now != nullptr && now->version == answer->version) &&
              (now == nullptr || doubt_about(*each, install, demand, solved.has_value()).empty());
@@ -325,7 +327,10 @@ class InstallReplay {
             ? certain_failure(catalog(), install, reasoning, result_.python, knows_all_installed)
             : std::nullopt;
     question.is_lenient = true;
-    if (failure && !solver_(question)) {
+    // An index that is out of order lacks everything.
+    const ImageSolverQuestion simplest{.requirements = {"pip"}, .python = result_.python};
+    if (failure && !solver_(question) &&
+        (failure->code != "release-unknown" || solver_(simplest))) {
       result_.stops.push_back(std::move(*failure));
     } else if (!install.is_locked) {
       unsolved_ =
@@ -466,8 +471,9 @@ class InstallReplay {
           !(now->is_of_base && base_.is_nvidias_build && demand.is_pinned())));
     if (stays) {
       append(now->extras, demand.extras);
-      if (now->doubt.empty() || (demand.is_pinned() && now->version.known() && now->kind_is_sure))
-        now->doubt = doubt;
+      const bool settles_doubt =
+          demand.is_pinned() && now->version.known() && now->kind_is_sure && !now->is_this_or_none;
+      if (now->doubt.empty() || settles_doubt) now->doubt = doubt;
       if (!install.unread.empty()) now->kind_is_sure = false;
       if (!doubt.empty()) now->is_this_or_none = false;
       return;

@@ -72,7 +72,7 @@ class RunScriptWalk final : public ShellWalk {
     const ImageCommand command{tree_, stage_, variables()};
     const std::string name = Path(word).name();
     if (has(stage_.edited_files, name) ||
-        !(rank_of_manifest(lower(name)) || name.starts_with("requirements")))
+        !(rank_of_manifest(lower(name)) || name.ends_with(".txt")))
       return std::nullopt;
     if (command.file_at(word)) return true;
     return command.in_project(word + "/..") ? std::optional(false) : std::nullopt;

@@ -44,6 +44,7 @@ class DockerStageReader {
   }
 
   Result<DockerStage> read(const std::vector<DockerInstruction>& instructions) {
+    likely_context_ = folder_with_most_sources(instructions);
     for (const DockerInstruction& each : instructions) {
       if (each.keyword == "FROM" && !build_.target.empty() && !stages_.empty() &&
           is_target(stages_.back()))
@@ -146,10 +147,35 @@ class DockerStageReader {
     }
   }
 
+  // Of the folders above the Dockerfile, the one that has most of what it copies. Empty for a tie.
+  Path folder_with_most_sources(const std::vector<DockerInstruction>& instructions) const {
+    Strings sources;
+    for (const DockerInstruction& each : instructions) {
+      const Strings words = each.keyword == "COPY" && flag_of(each, "--from=").empty()
+                                ? words_of(each.text)
+                                : Strings();
+      for (std::size_t index = 0; index + 1 < words.size(); ++index)
+        sources.emplace_back(trim(words[index], "/"));
+    }
+    Path best;
+    std::ptrdiff_t most = 0;
+    for (Path folder = build_.dockerfile.parent(); folder.is_in(tree_.root());
+         folder = folder.parent()) {
+      const auto count = std::ranges::count_if(
+          sources, [&](const std::string& each) { return tree_.machine().exists(folder / each); });
+      if (count >= most) best = count > most ? folder : Path();
+      most = std::max(most, count);
+      if (folder == folder.parent()) break;
+    }
+    return best;
+  }
+
   // A Dockerfile does not name its build context. Usually that is its own folder or the project's.
   Path source_of(const std::string& word) const {
     const std::string name(trim(word, "/"));
     if (!build_.context.empty()) return (build_.context / name).normal();
+    if (!likely_context_.empty() && tree_.machine().exists(likely_context_ / name))
+      return (likely_context_ / name).normal();
     const Path near = (build_.dockerfile.parent() / name).normal();
     const bool is_whole = near == build_.dockerfile.parent();
     const bool is_near =
@@ -177,6 +203,7 @@ class DockerStageReader {
   void inherit(const Path& source, const Path& destination, const DockerStage* other) {
     DockerStage& own = stage();
     if (other == &own) return;
+    if (other != nullptr && !own.absent_base) own.absent_base = other->absent_base;
     if (other != nullptr && own.uncompiled.empty()) own.uncompiled = other->uncompiled;
     const auto names_any = [&](const Strings& parts) {
       return std::ranges::any_of(
@@ -219,7 +246,13 @@ class DockerStageReader {
     ImageEnvironment& own = stage().environments[key];
     if (environment.installs.empty()) return;
     own.python = environment.python;
-    own.installs = environment.installs;
+    std::vector<ImageInstall> added;
+    // A copy adds to what is there. A stage may also copy from the one that it started from.
+    for (const ImageInstall& each : environment.installs) {
+      if (each.place.empty() || !has(own.installs, each.place, &ImageInstall::place))
+        added.push_back(each);
+    }
+    append(own.installs, added);
   }
 
   void run(const DockerInstruction& instruction) {
@@ -246,6 +279,7 @@ class DockerStageReader {
   const DockerBuildSettings& build_;
   DockerStage before_first_from_;  // what comes before the first FROM
   std::vector<DockerStage> stages_;
+  Path likely_context_;
   std::string place_;
 };
 
@@ -255,6 +289,7 @@ DockerStage DockerStage::from(const BaseImage& base) {
   DockerStage stage{.base = base, .values = {{"PATH", base.has_conda ? "/conda/bin" : "/usr/bin"}}};
   ImageEnvironment& first =
       stage.environments[base.has_conda ? "conda" : ImageEnvironments::kSystem];
+  if (!base.fault_in_tag.empty()) stage.absent_base = base;
   first.python = base.python;
   first.is_managed = base.is_managed && base.has_python;
   return stage;

@@ -50,6 +50,7 @@ struct DockerStage {
   bool has_installer_settings = false;         // in a file that was not read
   std::optional<std::string> refused_install;  // the place of the first that pip refuses
 
+  std::optional<BaseImage> absent_base;  // its own, or that of a stage that it copies from
   std::vector<TextWithFileLocation> drivers;
   std::vector<SourcePackageNeedingMissingNvcc> uncompiled;
   std::optional<TextWithFileLocation> compiled;   // a package, with the base image's nvcc

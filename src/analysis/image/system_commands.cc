@@ -168,6 +168,8 @@ void read_system_command(const ImageCommand& command, const ShellCommand& writte
   if (program.starts_with("python") && script != nullptr && !has(words, "-m") &&
       Path(*script).name() != "setup.py")
     read_other_program(command, *script);
+  if (program == "pipx" && (has(words, "inject") || has(words, ".")))
+    command.note_unread("installs with pipx");
   if (has(Strings{"pixi", "mim", "conda-lock", "hatch", "rye"}, program) &&
       (has(words, "install") || has(words, "sync")))
     command.note_unread("installs with " + program);

@@ -440,7 +440,10 @@ class WheelInstallReader {
 
 std::string environment_of_uv(const ImageCommand& command) {
   const std::string chosen = option_value(command.words, {"-p", "--python"});
-  if (contains(chosen, "/"))
+  const bool is_folder =
+      !chosen.empty() && command.stage.environments.all().contains(
+                             ImageEnvironments::key_of(command.folder() / chosen));
+  if (contains(chosen, "/") || is_folder)
     return command.environment_of(contains(chosen, "/bin/") ? chosen : chosen + "/bin/python");
   if (has(command.words, "--system") || !command.variable("UV_SYSTEM_PYTHON").empty())
     return command.environment_of(
