@@ -475,7 +475,8 @@ void describe_doctor(CLI::App& app, ArgumentParserState& parsed) {
       ->allow_extra_args(false)
       ->needs("PATH");
   doctor
-      .add_flag("--online", options.online, "Ask your package index what an image's installs bring")
+      .add_flag("--online", options.online,
+                "Ask your index and Git hosts what an image's installs bring")
       ->needs("PATH");
   add_common(parsed.catalog, doctor, parsed.common);
 }

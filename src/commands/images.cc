@@ -32,10 +32,11 @@ Result<ImageSolver> solver_for_images(const Machine& machine) {
   if (!uv || pythons.empty())
     return bad_input("--online needs uv and a Python",
                      format_text("To install uv:\n  {}", how_to_get_uv(machine)));
+  InstallerAndSourcePreferences sources{"uv"};
+  sources.project.is_only_read = true;
   auto opened =
-      UvSolver::open(machine, *uv, pythons.front().executable, platform_of(machine), {"uv"});
+      UvSolver::open(machine, *uv, pythons.front().executable, platform_of(machine), sources);
   if (!opened) return failure_of(opened);
-  (*opened)->ignore_current_folder();
   return [solver =
               std::shared_ptr<UvSolver>(std::move(*opened))](const ImageSolverQuestion& question) {
     // uv knows glibc 2.17, 2.28, and 2.31 to 2.40. An image has a late patch of its Python.

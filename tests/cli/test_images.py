@@ -90,6 +90,9 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
             "unknown",
         )
         assert judge("RUN pip install torch==2.10.0 absent", "--online")[0] == "problem"
+        conda = "FROM continuumio/miniconda3\nRUN pip install torch==2.6.0\nRUN pip install "
+        assert judge(conda + "easy") == ("unknown", "gpu-too-new")
+        assert judge(conda + "easy", "--online") == ("problem", "gpu-too-new")
         fallback = "RUN pip install torch==2.10.0 {} || pip install pinning"
         assert judge(fallback.format("easy"), "--online") == ("ok",)
         assert judge(fallback.format("easy==2"), "--online")[0] == "unknown"

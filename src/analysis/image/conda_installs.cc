@@ -1,4 +1,5 @@
 // What a command of conda, mamba or micromamba asks for.
+#include "analysis/image/install_sources.h"
 #include "analysis/image/run_commands.h"
 #include "analysis/project/project_tables.h"
 #include "foundation/base/format.h"

@@ -34,6 +34,9 @@ struct ImageInstall {
   bool failure_stops_build() const { return !is_conditional && !failure_is_caught; }
 };
 
+using InstallKind = ImageInstall::Kind;
+using InstallSource = ImageInstall::Source;
+
 struct ImageEnvironment {
   Version python;  // unknown where the text does not show it
   bool is_managed = false;

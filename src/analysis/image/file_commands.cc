@@ -7,10 +7,6 @@
 namespace gpuready {
 namespace {
 
-Path place_in_image(const ImageCommand& command, const std::string& word) {
-  return (command.folder() / word).normal();
-}
-
 // With its text. Nullopt if that is not known.
 std::optional<FileInImage> readable_file(const ImageCommand& command, const std::string& word) {
   auto file = command.file_at(word);
@@ -69,11 +65,6 @@ std::optional<FileInImage> output_of(const ImageCommand& command, const ShellCom
   return written.is_piped_into && piped && piped->text ? filtered(*filter, piped) : std::nullopt;
 }
 
-void put(const ImageCommand& command, const std::string& word, FileInImage file) {
-  file.place = place_in_image(command, word);
-  command.stage.files.push_back(std::move(file));
-}
-
 // False if what it writes is not known.
 bool write_known_text(const ImageCommand& command, const ShellCommand& written) {
   const Strings& words = command.words;
@@ -85,8 +76,8 @@ bool write_known_text(const ImageCommand& command, const ShellCommand& written) 
     output = readable_file(command, words[1]);
     if (!output || command.is_conditional) return false;
     // The destination may be a folder.
-    put(command, words[2] + "/" + Path(words[1]).name(), *output);
-    return put(command, words[2], *output), true;
+    command.put(words[2] + "/" + Path(words[1]).name(), *output);
+    return command.put(words[2], *output), true;
   }
   const bool is_in_place = filter && filter->is_in_place() && filter->files().size() == 1;
   const std::string name = is_in_place               ? filter->files()[0]
@@ -104,63 +95,10 @@ bool write_known_text(const ImageCommand& command, const ShellCommand& written) 
     output = earlier;
   }
   std::erase(command.stage.edited_files, Path(name).name());
-  return put(command, name, *output), true;
-}
-
-// The words that are no options, and no values of one.
-Strings operands_of_git(const Strings& words) {
-  static const Strings kWithValue =
-      gpuready::words("-C -c -b -B --branch --depth -j --jobs --filter -o --origin --config");
-  Strings operands;
-  for (std::size_t index = 1; index < words.size(); ++index) {
-    if (has(kWithValue, words[index])) {
-      ++index;
-    } else if (!words[index].starts_with('-')) {
-      operands.push_back(words[index]);
-    }
-  }
-  return operands;
-}
-
-void set_revision(FileInImage& clone, const std::string& revision) {
-  clone.source = Path();
-  if (clone.repository) clone.repository->revision = revision;
-  if (!is_plain_revision(revision)) clone.repository.reset();
-}
-
-// A clone of the project's own repository is taken to hold what its folder does.
-void read_clone(const ImageCommand& command, const Strings& operands) {
-  const std::string name(before(Path(operands[1]).name(), ".git"));
-  FileInImage clone{.repository = public_repository(command.tree.catalog(), operands[1]),
-                    .is_clone = true};
-  if (equal_but_for_case(name, command.tree.root().name())) clone.source = command.tree.root();
-  if (const std::string branch = option_value(command.words, {"-b", "--branch"}); !branch.empty())
-    set_revision(clone, branch);
-  put(command, operands.size() > 2 ? operands[2] : name, clone);
+  return command.put(name, *output), true;
 }
 
 }  // namespace
-
-void read_git_command(const ImageCommand& command) {
-  const Strings operands = operands_of_git(command.words);
-  if (operands.empty()) return;
-  if (operands[0] == "clone" && operands.size() > 1) return read_clone(command, operands);
-  const bool moves =
-      has(Strings{"checkout", "switch", "reset"}, operands[0]) && operands.size() > 1;
-  const bool changes =
-      has(Strings{"apply", "am", "merge", "cherry-pick", "rebase", "revert"}, operands[0]) ||
-      (operands[0] == "pull" && operands.size() > 1);
-  if (!moves && !changes) return;
-  const Path folder = place_in_image(command, option_value(command.words, {"-C"}));
-  std::vector<FileInImage>& files = command.stage.files;
-  const auto clone = std::find_if(files.rbegin(), files.rend(), [&](const FileInImage& each) {
-    return each.is_clone && folder.is_in(each.place);
-  });
-  if (clone == files.rend()) return;
-  const bool is_known = moves && operands.size() == 2 && !command.is_conditional &&
-                        !has(command.words, "--") && !contains(operands[1], "HEAD");
-  set_revision(*clone, is_known ? operands[1] : "");
-}
 
 void read_written_files(const ImageCommand& command, const ShellCommand& written) {
   const Strings& words = command.words;
@@ -177,7 +115,7 @@ void read_written_files(const ImageCommand& command, const ShellCommand& written
   for (const std::string& word :
        program == "rm" ? Strings(words.begin() + 1, words.end()) : Strings()) {
     if (command.is_conditional) files.push_back(word);
-    if (!word.empty() && !command.is_conditional) put(command, word, {});
+    if (!word.empty() && !command.is_conditional) command.put(word, {});
   }
   if (has(words, "export"))
     files.push_back(option_value(words, {"-o", "--output", "--output-file"}));
@@ -188,8 +126,13 @@ void read_written_files(const ImageCommand& command, const ShellCommand& written
   }
 }
 
+void ImageCommand::put(const std::string& word, FileInImage file) const {
+  file.place = place_in_image(word);
+  stage.files.push_back(std::move(file));
+}
+
 Result<FileInImage> ImageCommand::file_at(const std::string& word) const {
-  const Path path = place_in_image(*this, word);
+  const Path path = place_in_image(word);
   if ((word == "-" || word == "/dev/stdin") && stage.piped) return *stage.piped;
   for (auto each = stage.files.rbegin(); each != stage.files.rend(); ++each) {
     const auto rest = path.below(each->place);

@@ -2,8 +2,8 @@
 
 #include "analysis/image/demands.h"
 #include "analysis/image/failed_installs.h"
+#include "analysis/image/install_solver.h"
 #include "analysis/project/project.h"
-#include "analysis/resolve/resolve.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 #include "model/catalog/cuda.h"
@@ -12,19 +12,15 @@
 namespace gpuready {
 namespace {
 
-using InstallKind = ImageInstall::Kind;
-using InstallSource = ImageInstall::Source;
-
-bool names(const ImageInstall& install, const std::string& package) {
-  return std::ranges::any_of(install.wanted,
-                             [&](const auto& each) { return each.requirement.name == package; });
-}
-
 class InstallReplay {
  public:
   InstallReplay(const BaseImage& base, const Version& python, const Frameworks& known,
                 const ImageSolver& solver)
-      : base_(base), known_(known), solver_(solver), result_{python} {}
+      : base_(base),
+        known_(known),
+        solver_(solver),
+        result_{python},
+        solving_(base, known, solver, result_) {}
 
   void take_base() {
     if (base_.kind == BaseImage::Kind::Unknown) {
@@ -73,39 +69,21 @@ class InstallReplay {
     if (install.is_fallback && has_succeeded_) return;
     has_succeeded_ = false;
     if (install.kind == InstallKind::Removal) return remove(install);
-    std::optional<SolvedPackageSet> solved;
-    if (install.kind == InstallKind::Wheels && !stops_at_index(install)) solved = solve(install);
-    has_succeeded_ = solved && has_only_wheels(install, *solved) &&
-                     (!install.is_conditional || install.only_may_fail);
+    const auto [solved, is_whole, is_sure_to_succeed] = solving_.solve(install);
+    has_succeeded_ = is_sure_to_succeed && (!install.is_conditional || install.only_may_fail);
     if (has_succeeded_) install.is_conditional = false;
-    append(from_elsewhere_, install.built_from_source);
-    for (const ProjectRequirement& each : install.wanted) {
-      if (!each.requirement.url.empty() &&
-          framework_called(known_, each.requirement.name) == nullptr)
-        from_elsewhere_.push_back(each.requirement.name);
-    }
-    doubt_build_index(install);
     if (install.is_conditional && install.unread.empty()) {
       if (changes_no_framework(install, solved)) return;
       install.unread = install.place + " may or may not install its packages.";
     }
-    for (const std::string& name : solved ? solved->with_unknown_needs : Strings()) {
-      const auto comes_with_it = [&](const Framework* each) {
-        return has(image_facts(*each).list("brought_by"), name);
-      };
-      if (std::ranges::any_of(known_, comes_with_it))
-        result_.unbuilt_users.push_back(
-            format_text("{} installs {}, and only its build tells which framework it brings.",
-                        install.place, name));
-    }
     if (install.source >= InstallSource::AlsoOther) result_.has_other_source = true;
     if (install.kind == InstallKind::Conda) result_.has_unlisted = true;
-    if (!solved && !install.wanted.empty()) result_.is_complete = false;
+    if (!is_whole && !install.wanted.empty()) result_.is_complete = false;
     for (const Framework* each : known_) {
       if (each->info().trains) take_for(*each, install, solved);
     }
     for (const ProjectRequirement& each :
-         install.is_locked && !solved ? install.constraints : std::vector<ProjectRequirement>()) {
+         install.is_locked && !is_whole ? install.constraints : std::vector<ProjectRequirement>()) {
       const auto is_twin = [&](const ProjectRequirement& other) {
         return other.requirement.name == each.requirement.name;
       };
@@ -120,7 +98,7 @@ class InstallReplay {
     }
     for (const ProjectRequirement& each :
          install.is_conditional ? std::vector<ProjectRequirement>() : install.wanted)
-      note_named(each, !solved);
+      note_named(each, !is_whole);
     for (const SolvedPackage& each : solved ? solved->packages : std::vector<SolvedPackage>())
       result_.versions[each.name] = each.version;
   }
@@ -133,68 +111,6 @@ class InstallReplay {
   FrameworkInImage* installed(const Framework& framework) {
     return first_where(result_.frameworks,
                        [&](const FrameworkInImage& each) { return each.framework == &framework; });
-  }
-
-  // Anything that has to be compiled, or that comes from elsewhere, may fail.
-  static bool has_only_wheels(const ImageInstall& install, const SolvedPackageSet& solved) {
-    return install.unread.empty() && install.built_from_source.empty() &&
-           install.source < InstallSource::AlsoOther && solved.with_unknown_needs.empty() &&
-           std::ranges::all_of(install.wanted,
-                               [](const auto& each) { return each.requirement.url.empty(); });
-  }
-
-  // A framework's own index has only the releases that were built for its CUDA.
-  bool stops_at_index(const ImageInstall& install) {
-    for (const Framework* each : known_) {
-      const CatalogRow& facts = image_facts(*each);
-      if (facts.text("all_labels_listed").empty()) continue;
-      const DemandOnFramework demand = demand_on(*each, install, known_);
-      const std::string label = !demand.label.empty()                             ? demand.label
-                                : install.source == InstallSource::OnlyBuildIndex ? install.build
-                                                                                  : "";
-      if (demand.named == nullptr || !demand.named->requirement.url.empty() ||
-          !demand.is_pinned() || !label.starts_with("cu") ||
-          install.source > InstallSource::OnlyBuildIndex || install.is_locked)
-        continue;
-      const auto releases = releases_with(*each, demand.range, "", false);
-      const FrameworkInImage* now = installed(*each);
-      if (releases.empty() || !facts.range("all_labels_listed").allows(releases.back()) ||
-          !releases_with(*each, demand.range, label, false).empty() ||
-          (now != nullptr && demand.range.allows(now->version)))
-        continue;
-      Strings labels;
-      for (const Build& build : each->builds_of(releases.back(), {})) {
-        if (build.version.is_local()) add_once(labels, build.version.label());
-      }
-      const std::string fault = format_text("{} {} was never built for {}.", each->title(),
-                                            releases.back().text(), label);
-      if (!install.failure_stops_build() || base_.kind == BaseImage::Kind::Unknown) {
-        unsolved_ = format_text("{} may fail: {}", install.place, fault);
-        return add_once(result_.doubts, unsolved_), true;
-      }
-      result_.stops.push_back({.code = "release-unknown",
-                               .summary = format_text("{}: {}", kBuildStops, fault),
-                               .subjects = {demand.named->requirement.name},
-                               .evidence = {format_text("{} installs {}.", demand.named->place,
-                                                        demand.named->requirement.text())},
-                               .remedy = format_text("Take it from the index for one of these: {}.",
-                                                     join(labels, ", ")),
-                               .framework = each->info().name});
-      return true;
-    }
-    return false;
-  }
-
-  void doubt_build_index(const ImageInstall& install) {
-    const ProjectRequirement* other = first_where(install.wanted, [&](const auto& each) {
-      const std::string& name = each.requirement.name;
-      return each.requirement.url.empty() && !result_.has_package(name) &&
-             !name.starts_with("nvidia-") && !is_in_image_list(catalog(), "on_build_index", name);
-    });
-    if (install.lacks_usual_index && other != nullptr)
-      result_.may_stop.push_back(
-          format_text("{} asks only a framework's own index, which may lack {}.", install.place,
-                      other->requirement.name));
   }
 
   bool changes_no_framework(const ImageInstall& install,
@@ -239,118 +155,13 @@ class InstallReplay {
     }
   }
 
-  // The releases that have a build with that label for this Python, as resolve knows them.
-  std::vector<Version> releases_with(const Framework& framework, const VersionRange& range,
-                                     const std::string& label, bool minds_python = true) const {
-    std::vector<Version> versions;
-    for (const Build& each : fitting_builds({.framework = &framework,
-                             .versions = range,
-                             .target = {.glibc = base_.glibc},
-                             .python = minds_python ? result_.python : Version()})) {
-      if (!label.starts_with("cu") || each.version.label() == label)
-        add_once(versions, each.version.with_label(""));
-    }
-    return versions;
-  }
-
-  ImageSolverQuestion question_for(const ImageInstall& install) const {
-    ImageSolverQuestion question{
-        .left_out = install.built_from_source, .python = result_.python, .glibc = base_.glibc};
-    for (const std::string& name : from_elsewhere_) {
-      if (!name.empty() && !names(install, name)) add_once(question.left_out, name);
-    }
-    std::erase(question.left_out, "");
-    for (const auto& [from, to] : {std::pair(&install.wanted, &question.requirements),
-                                   {&install.constraints, &question.constraints},
-                                   {&install.overrides, &question.overrides}}) {
-      for (const ProjectRequirement& each : *from) {
-        const Requirement& one = each.requirement;
-        if (one.name.empty()) continue;
-        if (!one.url.empty()) {
-          add_once(question.left_out, one.name);
-        } else if (from != &install.constraints ||
-                   std::ranges::count(*from, one.name, [](const auto& other) {
-                     return other.requirement.name;
-                   }) == 1) {
-          to->push_back(Requirement{one.name, without_label(one.range), "",
-                                    from == &install.constraints ? "" : one.extra}
-                            .text());
-        }
-      }
-    }
-    for (const auto& [name, version] : result_.versions) {
-      if (version.known() && !(install.upgrades && names(install, name)))
-        question.installed.push_back({name, version});
-    }
-    for (const Framework* each : known_) {
-      const bool is_there = result_.versions.contains(each->module()) && !install.upgrades;
-      if (install.source != InstallSource::OnlyBuildIndex ||
-          !image_facts(*each).flag("has_labels") || is_there)
-        continue;
-      const auto all = releases_with(*each, {}, install.build);
-      if (all.empty() || demand_on(*each, install, known_).is_pinned()) continue;
-      question.constraints.push_back(format_text("{}<={}", each->module(), all.back().text()));
-      for (const std::string& name : each->info().companions) {
-        if (const Version newest = each->companion_version(name, all.back()); newest.known())
-          question.constraints.push_back(format_text("{}<={}", name, newest.text()));
-      }
-    }
-    return question;
-  }
-
-  // A private index may have private names, so the public one is not asked in its place.
-  std::optional<SolvedPackageSet> solve(const ImageInstall& install) {
-    if (!solver_ || !result_.python.known() || install.without_dependencies ||
-        install.source == InstallSource::OnlyOther || install.wanted.empty())
-      return std::nullopt;
-    ImageSolverQuestion question = question_for(install);
-    if (question.requirements.empty()) return SolvedPackageSet();
-    auto answer = solver_(question);
-    // The other sources, which are not asked, may have what the usual index lacks.
-    constexpr int kMostAttempts = 16;
-    for (int attempt = 0; !answer && attempt < kMostAttempts; ++attempt) {
-      const std::string name = package_from_other_source(answer.error().message);
-      const Framework* absent = framework_called(known_, name);
-      if (name.empty() || (absent != nullptr && absent->info().trains) ||
-          has(question.left_out, name) ||
-          (install.source == InstallSource::Usual && !has(from_elsewhere_, name)))
-        break;
-      question.left_out.push_back(name);
-      answer = solver_(question);
-    }
-    if (answer) return std::move(*answer);
-    const std::string& reasoning = answer.error().message;
-    const bool knows_all_installed = result_.doubts.empty() && !result_.has_unlisted &&
-                                     from_elsewhere_.empty() && install.unread.empty();
-    auto failure =
-        answer.error().cause == Error::CauseForCallers::NoVersionFits
-            ? certain_failure(catalog(), install, reasoning, result_.python, knows_all_installed)
-            : std::nullopt;
-    question.is_lenient = true;
-    // An index that is out of order lacks everything.
-    const ImageSolverQuestion simplest{.requirements = {"pip"}, .python = result_.python};
-    if (failure && !solver_(question) &&
-        (failure->code != "release-unknown" || solver_(simplest))) {
-      result_.stops.push_back(std::move(*failure));
-    } else if (!install.is_locked) {
-      unsolved_ =
-          format_text("uv found no versions for {}. {}", install.place, reasoning.substr(0, 300));
-      add_once(result_.doubts, unsolved_);
-      for (FrameworkInImage& each : result_.frameworks) {
-        each.doubt = unsolved_;
-        each.is_this_or_none = false;
-      }
-    }
-    return std::nullopt;
-  }
-
   // Why the tables cannot tell what that install does to the framework. Empty if they can.
   std::string doubt_about(const Framework& framework, const ImageInstall& install,
                           const DemandOnFramework& demand, bool is_solved) {
     if (demand.is_ambiguous)
       return format_text("The lock file of {} has several builds of {}.", install.place,
                          framework.title());
-    if (!unsolved_.empty()) return unsolved_;
+    if (!solving_.unsolved().empty()) return solving_.unsolved();
     if (demand.is_pinned() && !install.is_conditional) return {};
     if (!install.unread.empty()) return install.unread;
     const FrameworkInImage* now = installed(framework);
@@ -391,7 +202,8 @@ class InstallReplay {
                         const DemandOnFramework& demand, const Version& version) const {
     if (!demand.label.empty() || !image_facts(framework).flag("has_labels")) return demand.label;
     const bool has_it =
-        !releases_with(framework, VersionRange::from("==", version), install.build, false).empty();
+        !solving_.releases_with(framework, VersionRange::from("==", version), install.build, false)
+             .empty();
     const bool is_of_index =
         install.source == InstallSource::OnlyBuildIndex || install.kind == InstallKind::Conda ||
         (install.source == InstallSource::AlsoBuildIndex && has_it && !demand.is_in_lock);
@@ -407,7 +219,7 @@ class InstallReplay {
                     .framework = framework.info().name};
     const std::string index =
         build_index_of(catalog(), named.name, named.range.floor().value_or(Version()));
-    const auto for_any_python = releases_with(framework, demand.range, "", false);
+    const auto for_any_python = solving_.releases_with(framework, demand.range, "", false);
     if (removed && removed->name == named.name &&
         named.range.allows(removed->range.floor().value())) {
       finding.code = "package-removed";
@@ -422,7 +234,7 @@ class InstallReplay {
           format_text("{}: the default package index has no {}.", kBuildStops, named.text());
       finding.remedy = "Add this to that pip install:\n  --extra-index-url " + index;
     } else if (demand.is_pinned() && result_.python.known() && !for_any_python.empty() &&
-               releases_with(framework, demand.range, "").empty()) {
+               solving_.releases_with(framework, demand.range, "").empty()) {
       const Build build = framework.find_build(for_any_python.back(), {});
       // The tables may lack a wheel for a newer Python that only some index has.
       if (!build.is_in_tables || install.source > InstallSource::OnlyBuildIndex ||
@@ -486,8 +298,8 @@ class InstallReplay {
         : install.source == InstallSource::OnlyBuildIndex || install.kind == InstallKind::Conda
             ? install.build
             : "";
-    const auto listed = releases_with(framework, demand.range,
-                                      image_facts(framework).flag("has_labels") ? only : "");
+    const auto listed = solving_.releases_with(
+        framework, demand.range, image_facts(framework).flag("has_labels") ? only : "");
     const ProjectRequirement* cause = demand.named != nullptr ? demand.named : demand.user;
     FrameworkInImage next{
         .framework = &framework,
@@ -526,7 +338,8 @@ class InstallReplay {
     const bool is_open =
         install.kind == InstallKind::Conda
             ? !has_labels || install.build.empty() ||
-                  releases_with(*next.framework, demand.range, install.build, false).empty()
+                  solving_.releases_with(*next.framework, demand.range, install.build, false)
+                      .empty()
         : install.source == InstallSource::OnlyOther
             ? !demand.is_pinned()
             : has_labels && demand.label.empty() && install.build.empty() && !demand.is_in_lock &&
@@ -557,9 +370,8 @@ class InstallReplay {
   const Frameworks& known_;
   const ImageSolver& solver_;
   ImagePackages result_;
-  Strings from_elsewhere_;      // installed packages that no index was asked for
+  InstallSolver solving_;
   bool has_succeeded_ = false;  // the last install is sure to have
-  std::string unsolved_;        // a sentence, once uv has had no answer
 };
 
 }  // namespace

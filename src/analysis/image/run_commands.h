@@ -22,6 +22,8 @@ struct ImageCommand {
   // Empty unless it is exported.
   std::string variable(const std::string& name) const;
   Path folder() const;
+  Path place_in_image(const std::string& word) const { return (folder() / word).normal(); }
+  void put(const std::string& word, FileInImage file) const;
   // The message of these errors can follow "which".
   Result<FileInImage> file_at(const std::string& word) const;
   Result<Path> fetched(const PublicRepository& repository) const;
@@ -47,9 +49,6 @@ void read_git_command(const ImageCommand& command);
 void read_written_files(const ImageCommand& command, const ShellCommand& written);
 // The one that uv takes for a new environment.
 Version python_for_uv(const ImageCommand& command);
-
-// A main index replaces the usual one, and the others add to it.
-void add_sources(const Catalog& catalog, const PackageSources& sources, ImageInstall& install);
 
 // Adds the effects of a RUN to `stage`. `line` is where the script starts.
 void read_commands(const ProjectFileReader& tree, const Path& dockerfile, int line,

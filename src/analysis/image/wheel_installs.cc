@@ -1,5 +1,6 @@
 // What a command of pip, uv, Poetry, PDM or Pipenv asks for. Files go through setup's own readers.
 #include "analysis/image/demands.h"
+#include "analysis/image/install_sources.h"
 #include "analysis/image/run_commands.h"
 #include "analysis/project/local_packages.h"
 #include "analysis/project/project_tables.h"
@@ -9,76 +10,6 @@
 
 namespace gpuready {
 namespace {
-
-using IndexSource = ImageInstall::Source;
-
-// "cu118" in .../whl/cu118 and .../whl/cpu/torch_stable.html. Nullopt for any other index.
-std::optional<std::string> build_in(const std::string& address) {
-  if (!contains(address, "/whl") || contains(address, "pyg") || contains(address, "github.io") ||
-      contains(address, "flashinfer"))
-    return std::nullopt;
-  for (const std::string& part : is_computed(address) || contains(address, "nightly")
-                                     ? Strings()
-                                     : words(after(address, "/whl/"), "/")) {
-    if (part == "cpu" || part == "xpu" || part.starts_with("rocm") ||
-        (part.starts_with("cu") && to_int(part.substr(2))))
-      return part;
-  }
-  return "";
-}
-
-void add_source(const Catalog& catalog, const std::string& address, bool is_main,
-                ImageInstall& install) {
-  if (address.empty()) return;
-  install.has_second_source = install.has_second_source || !is_main;
-  if (const auto build = is_computed(address) ? "" : build_in(address)) {
-    const bool is_second = install.source == IndexSource::AlsoBuildIndex ||
-                           install.source == IndexSource::OnlyBuildIndex;
-    install.build = is_second && !is_main && install.build != *build ? "" : *build;
-    install.source = is_main ? IndexSource::OnlyBuildIndex : IndexSource::AlsoBuildIndex;
-    return;
-  }
-  const bool is_public =
-      has_word_from_image_list(catalog, "mirrors", address) ||
-      (words(origin_of(address), "/.").size() == 3 && contains(address, "//pypi."));
-  if (is_public && install.source == IndexSource::OnlyBuildIndex)
-    install.source = is_main ? IndexSource::Usual : IndexSource::AlsoBuildIndex;
-  if (!is_public && is_main) install.source = IndexSource::OnlyOther;
-  if (!is_public && install.source == IndexSource::Usual) install.source = IndexSource::AlsoOther;
-}
-
-// For an index that replaces the usual one for all packages.
-void add_main_index(const Catalog& catalog, const std::string& address, ImageInstall& install) {
-  add_source(catalog, address, true, install);
-  if (!address.empty()) install.lacks_usual_index = install.source == IndexSource::OnlyBuildIndex;
-}
-
-// A project may name an index for each system or extra. Its lock file then has a build from each.
-// False if several apply to one package.
-bool keep_chosen_indexes(ProjectManifest& manifest, const Strings& sets) {
-  const std::vector<PackagePinnedToIndex> all = manifest.index_pins;
-  std::erase_if(manifest.index_pins, [&](const PackagePinnedToIndex& pin) {
-    return !applies({{.marker = pin.marker}}, {}) ||
-           (!pin.only_with.empty() && !has(sets, pin.only_with));
-  });
-  for (const PackagePinnedToIndex& pin : all) {
-    Strings builds;
-    for (const PackagePinnedToIndex& each : manifest.index_pins) {
-      if (each.name == pin.name) add_once(builds, build_in(each.index).value_or("?"));
-    }
-    if (builds.size() > 1) return false;
-    const std::string chosen = builds.empty() ? "" : builds.front();
-    const auto is_of = [&](bool chosen_build) {
-      return [&, chosen_build](const ProjectRequirement& each) {
-        const std::string label = each.requirement.range.floor().value_or(Version()).label();
-        return each.requirement.name == pin.name && (label == chosen) == chosen_build;
-      };
-    };
-    if (manifest.is_locked && std::ranges::any_of(manifest.constraints, is_of(true)))
-      std::erase_if(manifest.constraints, is_of(false));
-  }
-  return true;
-}
 
 class WheelInstallReader {
  public:
@@ -183,14 +114,14 @@ class WheelInstallReader {
   void add_to(const std::string& key) && {
     if (install_.lacks_usual_index && install_.has_second_source) {
       install_.lacks_usual_index = false;
-      if (install_.source == IndexSource::OnlyBuildIndex)
-        install_.source = IndexSource::AlsoBuildIndex;
+      if (install_.source == InstallSource::OnlyBuildIndex)
+        install_.source = InstallSource::AlsoBuildIndex;
     }
     // uv takes a package from the first index that has it.
     const bool asks_all =
         contains(command_.variable("UV_INDEX_STRATEGY") + join(command_.words, " "), "unsafe-best");
-    if (is_uv_ && !asks_all && install_.source == IndexSource::AlsoBuildIndex)
-      install_.source = IndexSource::OnlyBuildIndex;
+    if (is_uv_ && !asks_all && install_.source == InstallSource::AlsoBuildIndex)
+      install_.source = InstallSource::OnlyBuildIndex;
     if (stage_.has_installer_settings) add_source(catalog(), expansion_of("?"), false, install_);
     ImageEnvironment& environment =
         stage_.environments[elsewhere_.empty()
@@ -208,7 +139,7 @@ class WheelInstallReader {
   }
 
   // setuptools installs what it can, and may only warn of a conflict.
-  void allow_conflicts() { install_.source = std::max(install_.source, IndexSource::AlsoOther); }
+  void allow_conflicts() { install_.source = std::max(install_.source, InstallSource::AlsoOther); }
 
   VersionRange python_range;
 
@@ -269,7 +200,7 @@ class WheelInstallReader {
     } else if (is("--no-deps --no-dependencies")) {
       install_.without_dependencies = true;
     } else if (is("--no-index")) {
-      install_.source = IndexSource::OnlyOther;
+      install_.source = InstallSource::OnlyOther;
     } else if (is("--upgrade --force-reinstall --reinstall --ignore-installed") ||
                (!option.starts_with("--") && option.find_first_of("UI") != std::string::npos)) {
       install_.upgrades = true;
@@ -419,7 +350,7 @@ class WheelInstallReader {
                  });
         });
     const bool has_other_source =
-        has_links_ || install_.source >= IndexSource::AlsoOther || install_.is_locked;
+        has_links_ || install_.source >= InstallSource::AlsoOther || install_.is_locked;
     const bool may_be_ready =
         wanted.is_wheel() || ((has_other_source || is_there) && requirement.url.empty());
     if (!may_be_ready && applies(wanted, {}, environment.python))
@@ -514,12 +445,6 @@ void read_uv_project(const ImageCommand& command) {
 }
 
 }  // namespace
-
-void add_sources(const Catalog& catalog, const PackageSources& sources, ImageInstall& install) {
-  add_main_index(catalog, sources.index, install);
-  for (const std::string& each : sources.extra_indexes) add_source(catalog, each, false, install);
-  for (const std::string& each : sources.find_links) add_source(catalog, each, false, install);
-}
 
 bool read_wheel_installer(const ImageCommand& command) {
   Strings words = command.words;

@@ -342,7 +342,10 @@ InstallerVariablesAndFlags tuning_for_pip(const Machine& machine, const Python& 
 InstallerVariablesAndFlags tuning_for_uv(const Machine& machine, const Python& python,
                                          const ProjectPackageSources& project) {
   const std::vector<UvConfigFile> files = uv_files(machine);
-  const UvSettings own = uv_settings(machine, files, project.folder);
+  std::vector<UvConfigFile> heeded = files;
+  if (project.is_only_read)
+    std::erase_if(heeded, [](const auto& each) { return each.is_of_folder; });
+  const UvSettings own = uv_settings(machine, heeded, project.folder);
   PackageSources told = own.sources;
   told.no_index = told.no_index || own.is_offline;
   const PackageSources sources = borrowed(machine, told, pip_sources(machine, python));

@@ -24,7 +24,8 @@ struct InstallerVariablesAndFlags {
 // The package sources of the project being set up. They override the user's settings.
 struct ProjectPackageSources {
   PackageSources sources;
-  Path folder;  // its uv settings are already in `sources`
+  Path folder;                // its uv settings are already in `sources`
+  bool is_only_read = false;  // so the uv settings of the current folder do not count
 };
 
 InstallerVariablesAndFlags tuning_for_pip(const Machine& machine, const Python& python,

@@ -31,9 +31,6 @@ class UvSolver {
   // Only once the user has agreed to a plan that builds those packages.
   void allow_build_scripts() { runs_build_scripts_ = true; }
 
-  // Otherwise uv heeds the settings of a project in the current folder, such as its indexes.
-  void ignore_current_folder() { command_.folder = scratch_->path(); }
-
   // Gives up, with NoVersionFits, past `most_unknown` packages whose needs cannot be read. Any
   // thread may call it.
   Result<SolvedPackageSet> solve(SolverQuestion question, const Version& python,
