@@ -79,6 +79,7 @@ def test_with_the_index_it_learns_what_each_install_brings(site_with_uv, tmp_pat
         assert judge(first + "pinning", "--online") == ("problem", "gpu-too-new")
         conflict = "RUN pip install pinning torch==2.10.0"
         assert judge(conflict, "--online") == ("problem", "package-conflict")
+        assert judge(conflict + " --use-deprecated=legacy-resolver", "--online")[0] == "unknown"
         private = "RUN pip install ours -i https://ours.example/simple"
         assert judge(private, "--online") == ("unknown",)
         assert "ours" not in str(index.requests)

@@ -53,6 +53,7 @@ TEST(Image, ARequirementsFileIsReadAsItsCommandsLeaveIt) {
         {{"Dockerfile",
           "FROM python:3.12\nWORKDIR /app\nCOPY . .\nRUN pip install torch==2.6.0\nRUN " +
               commands},
+         {"outer.txt", "-r requirements.txt"},
          {"requirements.txt",
           "numpy\r\n\r\ntorch==2.5.1+cpu\r\n-f https://download.pytorch.org/whl/cpu\r\n"}});
   };
@@ -77,7 +78,29 @@ TEST(Image, ARequirementsFileIsReadAsItsCommandsLeaveIt) {
             "unknown");
   EXPECT_EQ(with("if [ -f requirements.txt ]; then true" + install + "; fi"),
             "cpu-only-build! requirements.txt:3");
-  EXPECT_EQ(with("if [ -f requirements-a.txt ]; then true" + install + "; fi"), "ok");
+  EXPECT_EQ(with("cp -f requirements.txt /tmp && pip install -r /tmp/requirements.txt"),
+            "cpu-only-build! requirements.txt:3");
+  EXPECT_EQ(with("printf tqdm > a && grep -v x a > b && echo numpy >> b && pip install -r b"),
+            "ok");
+  EXPECT_EQ(with("echo > requirements.txt && pip install -r outer.txt"), "ok");
+  EXPECT_EQ(with("sed -i 3d requirements.txt && pip install -r outer.txt"), "unknown");
+  for (const char* edit :
+       {"sed -i s/+cpu// requirements*.txt",
+        "find . -name requirements.txt -exec sed -i s/+cpu// {} +", "ls | xargs sed -i s/+cpu//",
+        "(echo a; echo b) > requirements.txt", "cp -r gpu/requirements.txt .",
+        "wget https://a.example/requirements.txt", "mv requirements.txt old",
+        "rm requirements*.txt", "cat requirements.txt | grep -v a > requirements.txt"}) {
+    EXPECT_EQ(with(edit + install), "unknown") << edit;
+    EXPECT_EQ(
+        with(std::string(edit) + "; if [ -f requirements.txt ]; then true" + install + "; fi"),
+        "unknown")
+        << edit;
+  }
+  EXPECT_EQ(
+      with("echo > requirements.txt\nFROM python:3.12\nRUN pip install torch==2.6.0\nCOPY . .\n"
+           "COPY --from=0 /app/requirements.txt .\nRUN true" +
+           install),
+      "ok");
 }
 
 TEST(Image, ABuildIndexLacksTheReleasesThatWereNotBuiltForIt) {
@@ -85,8 +108,14 @@ TEST(Image, ABuildIndexLacksTheReleasesThatWereNotBuiltForIt) {
   EXPECT_EQ(installing("python:3.11", "torch==2.5.1" + index), "ok");
   EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index), "release-unknown! Dockerfile:2");
   EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index + " && true || true"), "unknown");
+  EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index + "; ls"), "unknown");
+  EXPECT_EQ(dockerfile("FROM python:3.11\nRUN set -eux; pip install torch==2.6.0" + index + "; ls"),
+            "release-unknown! Dockerfile:2");
   EXPECT_EQ(installing("python:3.11", "torch==2.5.1 flask" + index), "unknown");
   const std::string mirror = "--extra-index-url https://mirrors.aliyun.com/pypi/simple ";
+  EXPECT_EQ(
+      dockerfile("FROM python:3.11\nRUN uv pip install --system torch==2.6.0 " + mirror + index),
+      "ok");
   EXPECT_EQ(installing("python:3.11", mirror + "torch==2.6.0 flask" + index), "ok");
 }
 
@@ -108,6 +137,7 @@ TEST(Image, AGpuPackageIsJudgedByTheLibrariesOfItsOwnRelease) {
   const std::string text =
       "FROM " + old + "\nRUN pip install torch==2.6.0 onnxruntime-gpu==1.27.0\n";
   EXPECT_EQ(dockerfile(text), "library-missing? The");
+  EXPECT_EQ(installing(old, "torch==2.6.0 onnxruntime-gpu==1.15.0 onnxruntime"), "unknown");
   EXPECT_EQ(dockerfile(text + "RUN gpuready fix --yes"), "unknown");
 }
 
@@ -162,6 +192,13 @@ TEST(Image, UvTakesAnEnvironmentByItsFolder) {
   EXPECT_EQ(dockerfile("FROM ubuntu:24.04\nRUN apt install python3-pip && uv venv a && uv pip "
                        "install -p a --system torch==2.6.0"),
             "ok");
+}
+
+TEST(Image, AptHasOnlyTheDistributionsOwnPythons) {
+  EXPECT_EQ(dockerfile(kSound + "RUN apt-get install python3.11-dev"), "ok");
+  const std::string later = "apt-get install python3.12 python3.12-venv";
+  EXPECT_EQ(dockerfile(kSound + "RUN " + later), "python-unsupported! Dockerfile:3");
+  EXPECT_EQ(dockerfile(kSound + "RUN add-apt-repository ppa:a/b && " + later), "ok");
 }
 
 TEST(Image, OnlyWellKnownHostsHavePublicRepositories) {

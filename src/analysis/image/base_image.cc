@@ -94,6 +94,7 @@ void read_system(const Catalog& catalog, std::string_view tag, bool has_its_pyth
     if (!has_its_python) continue;
     base.python = row.version("python");
     base.is_managed = row.flag("is_managed");
+    base.pythons_of_apt = row.list("all_pythons");
   }
 }
 

@@ -15,6 +15,7 @@ struct BaseImage {
   std::string fault_in_tag;  // completes "NVIDIA has no such tag:"
   Version python;            // that it has, or else the one that apt would install
   bool is_managed = false;   // pip refuses to change that Python
+  Strings pythons_of_apt;    // empty where they are not known
   bool has_python = false;
   bool has_conda = false;
   Version glibc;

@@ -98,6 +98,11 @@ void check_gpu_packages(const DockerStage& stage, const ImagePackages& packages,
     const auto copy = is_for_one_cuda ? copy_in_image(*package, packages) : std::nullopt;
     if (!copy) continue;
     const Version cuda = cuda_of_copy(*package, *copy);
+    for (const std::string& other : package->list("cpu_packages")) {
+      if (packages.has_package(other))
+        verdict.doubts.push_back(
+            format_text("{} and {} overwrite each other's files.", copy->name, other));
+    }
     // Without a framework, the image is judged by the packages that compute on their own.
     if (packages.frameworks.empty()) {
       verdict.frameworks.push_back(each);

@@ -75,6 +75,16 @@ Finding absent_base(const BaseImage& base) {
           .remedy = "Choose one from https://hub.docker.com/r/nvidia/cuda/tags"};
 }
 
+Finding absent_python(const TextWithFileLocation& package, const BaseImage& base) {
+  return {.code = "python-unsupported",
+          .summary = format_text("The build will stop: apt has no {} there.", package.text),
+          .subjects = {package.text, base.name},
+          .evidence = {format_text("{} installs it.", package.place),
+                       format_text("{}: FROM {}", base.place, base.name)},
+          .remedy = format_text("Take Python {}, or get another with `uv venv --python`.",
+                                join(base.pythons_of_apt, " or "))};
+}
+
 Finding refused_install(const DockerStage& stage) {
   return {
       .code = "externally-managed",
@@ -238,6 +248,7 @@ DockerfileCheckResult check_image(DockerStage stage, const TargetMachine& target
   Findings& findings = verdict.findings;
   const ImagePackages packages = packages_in(stage, known, solver);
   if (stage.absent_base) findings.push_back(absent_base(*stage.absent_base));
+  if (stage.absent_python) findings.push_back(absent_python(*stage.absent_python, stage.base));
   if (stage.refused_install) findings.push_back(refused_install(stage));
   append(findings, packages.stops);
   append(verdict.doubts, packages.may_stop);

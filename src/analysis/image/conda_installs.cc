@@ -71,7 +71,7 @@ bool read_conda_command(const ImageCommand& command) {
   std::string file_name = option_value(words, {"-f", "--file"});
   if (file_name.empty() && has(words, "env")) file_name = "environment.yml";
   if (!file_name.empty()) {
-    const auto file = has(command.stage.edited_files, Path(file_name).name())
+    const auto file = command.stage.is_edited(Path(file_name).name())
                           ? std::nullopt
                           : command.in_project(file_name);
     const bool is_yaml = file_name.ends_with("ml");

@@ -23,6 +23,8 @@ struct ImageInstall {
   bool has_second_source = false;  // beside the main index
   bool lacks_usual_index = false;  // a build index has replaced it for all packages
   std::string build;               // of the build index: "cpu", "cu118", or empty if it has several
+  bool has_usual_extra_index = false;
+  bool minds_conflicts = true;
   bool upgrades = false;
   bool without_dependencies = false;
   bool is_locked = false;

@@ -37,8 +37,8 @@ std::optional<Finding> certain_failure(const Catalog& catalog, const ImageInstal
   // Before Python 3.9 an image's pip may be too old to mind a conflict.
   const bool is_between_packages =
       contains(replace_all(reasoning, "depends on Python", ""), " depend");
-  if (other_source_may_help || install.is_locked || !install.failure_stops_build() ||
-      (is_between_packages && python < Version{3, 9}) ||
+  if (other_source_may_help || install.is_locked || !install.minds_conflicts ||
+      !install.failure_stops_build() || (is_between_packages && python < Version{3, 9}) ||
       says_any({"pre-release", "no usable", "invalid", "Too many"}))
     return std::nullopt;
   Finding finding{.subjects = {install.place},

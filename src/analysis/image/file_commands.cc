@@ -10,7 +10,7 @@ namespace {
 // With its text. Nullopt if that is not known.
 std::optional<FileInImage> readable_file(const ImageCommand& command, const std::string& word) {
   auto file = command.file_at(word);
-  if (!file || has(command.stage.edited_files, Path(word).name())) return std::nullopt;
+  if (!file || command.stage.is_edited(Path(word).name())) return std::nullopt;
   const auto text = command.text_of(*file);
   if (!text) return std::nullopt;
   file->text = *text;
@@ -47,7 +47,7 @@ std::optional<FileInImage> exported_lock(const ImageCommand& command) {
   if (words.size() < 2 || words[1] != "export" || std::ranges::any_of(words, chooses))
     return std::nullopt;
   const std::string lock = Path(words[0]).name() + ".lock";
-  auto file = has(command.stage.edited_files, lock) ? std::nullopt : readable_file(command, lock);
+  auto file = command.stage.is_edited(lock) ? std::nullopt : readable_file(command, lock);
   if (file) file->text.reset();
   return file;
 }
@@ -65,6 +65,21 @@ std::optional<FileInImage> output_of(const ImageCommand& command, const ShellCom
   return written.is_piped_into && piped && piped->text ? filtered(*filter, piped) : std::nullopt;
 }
 
+bool copy_known_file(const ImageCommand& command) {
+  Strings words = command.words;
+  std::erase_if(words, [](const std::string& each) {
+    return has(Strings{"-f", "-v", "-a", "-p"}, each);
+  });
+  const auto file = words.size() == 3 && !command.is_conditional ? readable_file(command, words[1])
+                                                                 : std::nullopt;
+  if (!file) return false;
+  if (words[0] == "mv") command.put(words[1], {});
+  // The destination may be a folder.
+  command.put(words[2], *file);
+  command.put(words[2] + "/" + Path(words[1]).name(), *file);
+  return true;
+}
+
 // False if what it writes is not known.
 bool write_known_text(const ImageCommand& command, const ShellCommand& written) {
   const Strings& words = command.words;
@@ -72,13 +87,7 @@ bool write_known_text(const ImageCommand& command, const ShellCommand& written) 
   const auto filter = LineFilter::parse(words);
   std::optional<FileInImage> output = output_of(command, written, filter);
   command.stage.piped = output;
-  if ((words[0] == "cp" || words[0] == "mv") && words.size() == 3) {
-    output = readable_file(command, words[1]);
-    if (!output || command.is_conditional) return false;
-    // The destination may be a folder.
-    command.put(words[2] + "/" + Path(words[1]).name(), *output);
-    return command.put(words[2], *output), true;
-  }
+  if (words[0] == "cp" || words[0] == "mv") return copy_known_file(command);
   const bool is_in_place = filter && filter->is_in_place() && filter->files().size() == 1;
   const std::string name = is_in_place               ? filter->files()[0]
                            : !written.output.empty() ? command.variables.expanded(written.output)
@@ -88,6 +97,8 @@ bool write_known_text(const ImageCommand& command, const ShellCommand& written) 
   if (!output || name.empty() || name.ends_with(".lock") ||
       (command.is_conditional && !command.only_may_fail))
     return false;
+  // The shell empties the file before the command can read it.
+  if (!is_in_place && output->place == command.place_in_image(name)) return false;
   if (written.appends && !is_in_place) {
     auto earlier = readable_file(command, name);
     if (!earlier || !output->text) return false;
@@ -105,22 +116,24 @@ void read_written_files(const ImageCommand& command, const ShellCommand& written
   const std::string program = Path(words[0]).name();
   const bool is_known = write_known_text(command, written);
   Strings files = written.redirections;
-  if (program == "cp" || program == "mv") files.push_back(words.back());
   const auto is_in_place = [](const std::string& each) {
     return each.starts_with('-') && contains(each, "i");
   };
-  if (has(Strings{"perl", "tee", "patch"}, program) ||
+  if (has(Strings{"perl", "tee", "patch", "cp", "mv", "ln", "curl", "wget"}, program) ||
+      (program == "find" && (has(words, "-exec") || has(words, "-delete"))) ||
       (program == "sed" && std::ranges::any_of(words, is_in_place)))
     append(files, words);
   for (const std::string& word :
        program == "rm" ? Strings(words.begin() + 1, words.end()) : Strings()) {
-    if (command.is_conditional) files.push_back(word);
+    if (command.is_conditional || contains(word, "*")) files.push_back(word);
     if (!word.empty() && !command.is_conditional) command.put(word, {});
   }
   if (has(words, "export"))
     files.push_back(option_value(words, {"-o", "--output", "--output-file"}));
   for (const std::string& file : files) {
-    const std::string name = Path(file).name();
+    const bool may_be_any =
+        program == "sed" && file == words.back() && is_computed(Path(file).name());
+    const std::string name = may_be_any ? "*.txt" : Path(file).name();
     if (!is_known && !name.empty()) add_once(command.stage.edited_files, name);
     if (name == "pip.conf" || name == "uv.toml") command.stage.note_installer_settings();
   }
@@ -132,11 +145,15 @@ void ImageCommand::put(const std::string& word, FileInImage file) const {
 }
 
 Result<FileInImage> ImageCommand::file_at(const std::string& word) const {
-  const Path path = place_in_image(word);
   if ((word == "-" || word == "/dev/stdin") && stage.piped) return *stage.piped;
-  for (auto each = stage.files.rbegin(); each != stage.files.rend(); ++each) {
+  return stage.file_at(tree, place_in_image(word));
+}
+
+Result<FileInImage> DockerStage::file_at(const ProjectFileReader& tree, const Path& path,
+                                         bool as_copied) const {
+  for (auto each = files.rbegin(); each != files.rend(); ++each) {
     const auto rest = path.below(each->place);
-    if (!rest || (each->text && !rest->empty())) continue;
+    if (!rest || (each->text && (as_copied || !rest->empty()))) continue;
     if (each->text) return *each;
     if (each->source.empty() && !each->is_clone) return bad_input("a command has removed");
     const Result<Path> top = !each->source.empty() ? each->source
@@ -150,10 +167,10 @@ Result<FileInImage> ImageCommand::file_at(const std::string& word) const {
   return bad_input("is not among the copied files");
 }
 
-Result<Path> ImageCommand::fetched(const PublicRepository& repository) const {
-  if (!stage.repositories.fetch)
+Result<Path> DockerStage::fetched(const PublicRepository& repository) const {
+  if (!repositories.fetch)
     return bad_input(format_text("comes from {}. To read that, add --online", repository.name));
-  return stage.repositories.fetch(repository).map_error([&](Error error) {
+  return repositories.fetch(repository).map_error([&](Error error) {
     error.message = format_text("comes from {}, but {}", repository.name, error.message);
     return error;
   });
@@ -171,9 +188,10 @@ Result<std::string> ImageCommand::text_of(const FileInImage& file) const {
 ProjectFileReader ImageCommand::tree_with_edits() const {
   ProjectFileReader edited = tree;
   for (const FileInImage& each : stage.files) {
-    if (!each.text || each.source.name() != each.place.name()) continue;
-    if (const auto now = file_at(each.place.text()); now && now->text)
-      edited.replace_text(now->source, *now->text);
+    if (!each.text) continue;
+    const auto now = stage.file_at(tree, each.place);
+    const auto copied = now && now->text ? stage.file_at(tree, each.place, true) : bad_input("");
+    if (copied) edited.replace_text(copied->source, now->text.value_or(""));
   }
   return edited;
 }

@@ -36,6 +36,7 @@ void add_source(const Catalog& catalog, const std::string& address, bool is_main
   const bool is_public =
       has_word_from_image_list(catalog, "mirrors", address) ||
       (words(origin_of(address), "/.").size() == 3 && contains(address, "//pypi."));
+  install.has_usual_extra_index = install.has_usual_extra_index || (is_public && !is_main);
   if (is_public && install.source == InstallSource::OnlyBuildIndex)
     install.source = is_main ? InstallSource::Usual : InstallSource::AlsoBuildIndex;
   if (!is_public && is_main) install.source = InstallSource::OnlyOther;

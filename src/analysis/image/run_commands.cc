@@ -44,6 +44,15 @@ class RunScriptWalk final : public ShellWalk {
     };
   }
 
+  bool exits_on_failure() const {
+    const Strings all = words(script_.text, " \t\n;");
+    const auto sets_it = [](const std::string& before, const std::string& word) {
+      return (before == "set" || before.ends_with("sh")) && is_exit_option(word);
+    };
+    return stage_.shell_exits_on_failure || has(all, "errexit") ||
+           std::ranges::adjacent_find(all, sets_it) != all.end();
+  }
+
   ImageCommand as_image_command(const StartedCommand& command) const {
     const auto place_of = [this, first = command.written.line](std::string_view word) {
       constexpr int kLongestCommand = 200;
@@ -54,28 +63,27 @@ class RunScriptWalk final : public ShellWalk {
       }
       return places()(first);
     };
-    return {tree_,
-            stage_,
-            command.variables,
-            command.words,
-            command.is_conditional || command.written.may_fail,
-            !command.is_conditional && command.written.may_fail,
-            command.written.failure_is_caught,
-            command.written.is_fallback && follows_installer_,
-            place_of};
+    return {
+        tree_,
+        stage_,
+        command.variables,
+        command.words,
+        command.is_conditional || command.written.may_fail,
+        !command.is_conditional && command.written.may_fail,
+        command.written.failure_is_caught || (command.written.is_followed && !exits_on_failure()),
+        command.written.is_fallback && follows_installer_,
+        place_of};
   }
 
   bool builds_image() const override { return true; }
 
-  // Only for a manifest in a folder that was copied whole. Any program may write other files.
+  // Any program may write a file, so only one that was copied is sure.
   std::optional<bool> has_file(const std::string& word) const override {
     const ImageCommand command{tree_, stage_, variables()};
     const std::string name = Path(word).name();
-    if (has(stage_.edited_files, name) ||
-        !(rank_of_manifest(lower(name)) || name.ends_with(".txt")))
-      return std::nullopt;
-    if (command.file_at(word)) return true;
-    return command.in_project(word + "/..") ? std::optional(false) : std::nullopt;
+    const bool is_manifest = rank_of_manifest(lower(name)) || name.ends_with(".txt");
+    return is_manifest && !stage_.is_edited(name) && command.file_at(word) ? std::optional(true)
+                                                                           : std::nullopt;
   }
 
   void unread(const std::string& place, const std::string& what) override {
@@ -265,6 +273,10 @@ void ImageCommand::note_compiled(const std::string& package, const std::string& 
   if (base.has_compiler && !stage.may_have_compiler)
     stage.compiled = TextWithFileLocation{package, place};
   if (lacks_nvcc) stage.uncompiled.push_back({{package, place}, base.name});
+}
+
+bool is_exit_option(const std::string& word) {
+  return word.starts_with('-') && !word.starts_with("--") && contains(word, "e");
 }
 
 std::string option_value(const Strings& words, const Strings& options) {

@@ -24,9 +24,7 @@ struct ImageCommand {
   Path folder() const;
   Path place_in_image(const std::string& word) const { return (folder() / word).normal(); }
   void put(const std::string& word, FileInImage file) const;
-  // The message of these errors can follow "which".
   Result<FileInImage> file_at(const std::string& word) const;
-  Result<Path> fetched(const PublicRepository& repository) const;
   Result<std::string> text_of(const FileInImage& file) const;
   ProjectFileReader tree_with_edits() const;
   ImageInstall new_install(ImageInstall::Kind kind) const;
@@ -54,6 +52,8 @@ Version python_for_uv(const ImageCommand& command);
 void read_commands(const ProjectFileReader& tree, const Path& dockerfile, int line,
                    const std::string& script, DockerStage& stage);
 
+// "-e", or "-eux".
+bool is_exit_option(const std::string& word);
 // The value after one of those options, or after "=" in it. Empty if there is none.
 std::string option_value(const Strings& words, const Strings& options);
 

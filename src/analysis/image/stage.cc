@@ -115,6 +115,8 @@ class DockerStageReader {
       return each == "--login" || (each.starts_with('-') && !each.starts_with("--") &&
                                    each.find_first_of("li") != std::string::npos);
     };
+    stage().shell_exits_on_failure =
+        has(words, "errexit") || std::ranges::any_of(words, is_exit_option);
     stage().shell_environment = has(words, "run") ? option_value(words, {"-n", "--name"})
                                 : std::ranges::any_of(words, is_login) ? stage().login_environment
                                                                        : "";
@@ -185,6 +187,7 @@ class DockerStageReader {
 
   void copy(const Strings& words, const std::string& from) {
     const Path destination = (stage().folder / words.back()).normal();
+    if (destination.is_in(Path("/etc/apt"))) stage().may_have_other_apt_sources = true;
     for (std::size_t index = 0; index + 1 < words.size(); ++index) {
       if (!from.empty()) {
         inherit(Path("/") / words[index], destination, stage_named(from));
@@ -236,6 +239,15 @@ class DockerStageReader {
       const auto inside = file.place.below(source);
       file.place = (destination / inside.value_or("")).normal();
       if (inside) own.files.push_back(std::move(file));
+    }
+    if (rank_of_manifest(lower(source.name())) || source.name().ends_with(".txt")) {
+      FileInImage file = other->file_at(tree_, source).value_or(FileInImage());
+      if (file.place.empty()) own.edited_files.push_back(source.name());
+      for (const Path& place :
+           file.place.empty() ? Paths() : Paths{destination, destination / source.name()}) {
+        file.place = place;
+        own.files.push_back(file);
+      }
     }
     for (const std::string& name : other->edited_files) add_once(own.edited_files, name);
     own.may_have_cuda = own.may_have_cuda || other->may_have_cuda;
@@ -295,9 +307,18 @@ DockerStage DockerStage::from(const BaseImage& base) {
   return stage;
 }
 
+bool DockerStage::is_edited(const std::string& name) const {
+  return std::ranges::any_of(edited_files, [&](const std::string& each) {
+    // A bare * is nearly always about other files than manifests.
+    return each == name ||
+           (each.size() > 3 && contains(each, "*") && name.starts_with(before(each, "*")) &&
+            name.ends_with(each.substr(each.rfind('*') + 1)));
+  });
+}
+
 void DockerStage::note_unread(const std::string& sentence) {
   environments.note_unread(sentence);
-  may_have_cuda = may_have_compiler = allows_breaking = true;
+  may_have_cuda = may_have_compiler = allows_breaking = may_have_other_apt_sources = true;
 }
 
 bool is_named_like_secret(const std::string& variable) {

@@ -43,9 +43,12 @@ struct DockerStage {
   std::string other_platform;  // a sentence, where it is not built for linux/amd64
 
   ImageEnvironments environments;
-  Version python_of_uv;                        // that `uv python install` fetched
-  std::string login_environment;               // conda's, which a shell's start-up file activates
-  std::string shell_environment;               // the one that each RUN starts in
+  Version python_of_uv;           // that `uv python install` fetched
+  std::string login_environment;  // conda's, which a shell's start-up file activates
+  std::string shell_environment;  // the one that each RUN starts in
+  bool shell_exits_on_failure = false;
+  bool may_have_other_apt_sources = false;
+  std::optional<TextWithFileLocation> absent_python;  // a package that apt does not have
   bool allows_breaking = false;                // pip may change a Python that the system manages
   bool has_installer_settings = false;         // in a file that was not read
   std::optional<std::string> refused_install;  // the place of the first that pip refuses
@@ -63,6 +66,11 @@ struct DockerStage {
 
   // With nothing added to it yet.
   static DockerStage from(const BaseImage& base);
+  // The message of these errors can follow "which". `as_copied` passes over what commands wrote.
+  Result<FileInImage> file_at(const ProjectFileReader& tree, const Path& path,
+                              bool as_copied = false) const;
+  Result<Path> fetched(const PublicRepository& repository) const;
+  bool is_edited(const std::string& name) const;
   // For a step that may do anything.
   void note_unread(const std::string& sentence);
   void note_installer_settings() { has_installer_settings = allows_breaking = true; }

@@ -22,6 +22,14 @@ void read_system_packages(const ImageCommand& command) {
     const std::string name(before(word, "="));
     if (brings_driver(command.tree.catalog(), name) && !command.is_conditional)
       stage.drivers.push_back({as_written(name), command.place_of(word)});
+    // Without such an ending apt takes the name for a pattern, which may match some other package.
+    const bool is_absent = name.starts_with("python3.") &&
+                           (name.ends_with("-dev") || name.ends_with("-venv")) &&
+                           !stage.base.pythons_of_apt.empty() && python_named_in(name).known() &&
+                           !has(stage.base.pythons_of_apt, python_named_in(name).text());
+    if (is_absent && !stage.may_have_other_apt_sources && !command.is_conditional &&
+        !command.failure_is_caught)
+      stage.absent_python = TextWithFileLocation{name, command.place_of(word)};
     if (name == "python3-pip" && !stage.base.has_python)
       stage.environments[ImageEnvironments::kSystem].is_managed =
           stage.base.is_managed && !stage.allows_breaking;
@@ -150,6 +158,8 @@ void read_system_command(const ImageCommand& command, const ShellCommand& writte
   const std::string line = join(words, " ") + " " + join(written.redirections, " ");
   if (has(Strings{"apt", "apt-get", "dnf", "yum", "microdnf", "zypper"}, program))
     return read_system_packages(command);
+  if (program.ends_with("-repository") || program == "dpkg" || contains(line, "/etc/apt"))
+    stage.may_have_other_apt_sources = true;
   if (program == "curl" || program == "wget") stage.last_download = line;
   if (program == "git") read_git_command(command);
   if (program == "ubuntu-drivers") stage.drivers.push_back({"a driver", command.place_of(program)});

@@ -112,6 +112,7 @@ class WheelInstallReader {
   }
 
   void add_to(const std::string& key) && {
+    const bool usual_comes_first = install_.lacks_usual_index && install_.has_usual_extra_index;
     if (install_.lacks_usual_index && install_.has_second_source) {
       install_.lacks_usual_index = false;
       if (install_.source == InstallSource::OnlyBuildIndex)
@@ -121,7 +122,7 @@ class WheelInstallReader {
     const bool asks_all =
         contains(command_.variable("UV_INDEX_STRATEGY") + join(command_.words, " "), "unsafe-best");
     if (is_uv_ && !asks_all && install_.source == InstallSource::AlsoBuildIndex)
-      install_.source = InstallSource::OnlyBuildIndex;
+      install_.source = usual_comes_first ? InstallSource::Usual : InstallSource::OnlyBuildIndex;
     if (stage_.has_installer_settings) add_source(catalog(), expansion_of("?"), false, install_);
     ImageEnvironment& environment =
         stage_.environments[elsewhere_.empty()
@@ -194,9 +195,12 @@ class WheelInstallReader {
                   "--progress-bar --root-user-action "
                   "--upgrade-strategy --index-strategy --link-mode --no-binary --only-binary "
                   "--config-settings -C --global-option "
-                  "--use-feature --use-deprecated --proxy --cert --src --prerelease "
+                  "--use-feature --proxy --cert --src --prerelease "
                   "--exists-action")) {
       value();
+    } else if (is("--use-deprecated --ignore-requires-python")) {
+      if (is("--use-deprecated")) value();
+      install_.minds_conflicts = false;
     } else if (is("--no-deps --no-dependencies")) {
       install_.without_dependencies = true;
     } else if (is("--no-index")) {
@@ -208,7 +212,7 @@ class WheelInstallReader {
   }
 
   std::optional<FileInImage> readable(const std::string& word, bool is_needed = true) {
-    const bool is_edited = has(stage_.edited_files, Path(word).name());
+    const bool is_edited = stage_.is_edited(Path(word).name());
     const auto file = is_edited ? bad_input("a command has written") : command_.file_at(word);
     if (file) return *file;
     if (is_needed || is_edited)
@@ -234,6 +238,10 @@ class WheelInstallReader {
     if (manifest && manifest->is_locked) install_.is_locked = true;
     if (!manifest)
       return note_unread(format_text("installs from {}, but {}", word, manifest.error().message));
+    for (const Path& included : file ? manifest->files : Paths()) {
+      if (included != file->source && !file->source.empty() && stage_.is_edited(included.name()))
+        note_unread(format_text("installs from {}, which a command has written", included.name()));
+    }
     if (list != &ImageInstall::wanted) append(install_.*list, std::exchange(manifest->wanted, {}));
     take(*manifest);
   }
@@ -280,7 +288,7 @@ class WheelInstallReader {
     const auto repository = public_repository(catalog(), wanted.requirement.url);
     if (!repository || !stage_.repositories.fetch || install_.is_locked || !applies(wanted, {}))
       return name;
-    const auto top = command_.fetched(*repository);
+    const auto top = stage_.fetched(*repository);
     if (!top) {
       install_.unread_sources[name] = top.error().message;
       return name;
@@ -311,7 +319,7 @@ class WheelInstallReader {
         has(packages_, folder.text() + extras))
       return name;
     if (!package) return bad_input("installs a package, but " + package.error().message);
-    if (has(stage_.edited_files, "setup.py") || has(stage_.edited_files, "pyproject.toml") ||
+    if (stage_.is_edited("setup.py") || stage_.is_edited("pyproject.toml") ||
         (package->wanted.empty() && !package->has_build_script) ||
         packages_.size() == kMostPackages)
       return bad_input(
@@ -334,7 +342,7 @@ class WheelInstallReader {
   // Nearly always it reads them from that file.
   bool read_computed(const Path& folder, ProjectManifest& package) const {
     return contains(tree_.text_of(folder / "setup.py").value_or(""), "requirements.txt") &&
-           !has(stage_.edited_files, "requirements.txt") &&
+           !stage_.is_edited("requirements.txt") &&
            read_requirements(tree_, folder / "requirements.txt", package);
   }
 

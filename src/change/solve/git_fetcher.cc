@@ -42,7 +42,7 @@ class GitFetcher {
                                          "GIT_OBJECT_DIRECTORY GIT_QUARANTINE_PATH GIT_PREFIX"))
       command.variables[name] = std::nullopt;
     for (const std::string& setting :
-         Strings{"credential.helper=", "core.symlinks=false", "core.sparseCheckout=true",
+         Strings{"credential.helper=", "core.symlinks=true", "core.sparseCheckout=true",
                  "core.sparseCheckoutCone=false", "submodule.recurse=false",
                  "core.hooksPath=" + (scratch_->path() / "none").text()})
       append(command.argv, {"-c", setting});

@@ -155,6 +155,7 @@ std::optional<LineFilter> LineFilter::parse(const Strings& command) {
     scripts.push_back(filter.files_.front());
     filter.files_.erase(filter.files_.begin());
   }
+  filter.ends_last_line_ = program != "sed";
   filter.is_in_place_ = program == "sed" && contains(flags, "i");
   const auto add = [&](const std::string& script) {
     if (program == "sed") return !contains(flags, "v") && filter.add_sed_script(script, flags);
@@ -185,6 +186,7 @@ std::optional<std::string> LineFilter::apply(std::string_view text) const {
       }
     }
   }
+  if (ends_last_line_ && !text.ends_with('\n')) all.emplace_back();
   return join(all, "\n");
 }
 

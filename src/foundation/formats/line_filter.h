@@ -28,6 +28,7 @@ class LineFilter {
 
   Strings files_;
   bool is_in_place_ = false;
+  bool ends_last_line_ = false;
   std::vector<std::shared_ptr<const Rule>> rules_;
 };
 

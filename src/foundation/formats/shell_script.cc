@@ -77,9 +77,11 @@ class ShellScriptParser {
   std::optional<std::size_t> read_list(const Reach& reach) {
     const std::size_t start = commands_.size();
     const bool is_negated = is_at("!");
+    std::size_t unfollowed = start;
     while (!ends_list()) {
       if (take("\n") || take(";") || take("&")) continue;
       const std::size_t first = commands_.size();
+      for (; unfollowed < first; ++unfollowed) commands_[unfollowed].is_followed = true;
       read_chain(reach);
       if (is_at("&")) make_unsure(first);
     }
@@ -117,7 +119,7 @@ class ShellScriptParser {
       } else if (take("||")) {
         const bool exits = exits_next();
         for (; unguarded < commands_.size(); ++unguarded) {
-          commands_[unguarded].failure_is_caught = !exits;
+          commands_[unguarded].failure_is_caught |= !exits;
           commands_[unguarded].may_fail = !exits && unguarded >= first;
         }
         reach = outer.branch_on(first == start ? test : std::nullopt, false);
@@ -156,6 +158,8 @@ class ShellScriptParser {
       read_command(reach);
     }
     if (is_pipe) make_unsure(first);
+    for (std::size_t index = first; is_pipe && index < second; ++index)
+      commands_[index].failure_is_caught = true;
     for (ShellCommand& each : std::span(commands_).subspan(second)) each.is_piped_into = true;
   }
 
@@ -199,7 +203,11 @@ class ShellScriptParser {
     } else {
       return read_simple(reach);
     }
-    while (!rest_.empty() && rest_[0].kind > ShellToken::Kind::Operator) skip();
+    // The output of a whole block reaches its file as it would through tee.
+    for (; !rest_.empty() && rest_[0].kind > ShellToken::Kind::Operator; skip()) {
+      if (has(Strings{">", ">>"}, rest_[0].redirection) && !rest_[0].text.starts_with("/dev/"))
+        add(CommandKind::Simple, {"tee", rest_[0].text}, line, reach);
+    }
   }
 
   std::optional<std::string> take_function_head() {

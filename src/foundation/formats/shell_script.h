@@ -41,6 +41,7 @@ struct ShellCommand {
   bool is_piped_into = false;
   bool may_fail = false;           // || follows it
   bool failure_is_caught = false;  // || follows it, or the commands that && joins it to
+  bool is_followed = false;        // by a command that runs after its failure too, without `set -e`
   bool is_fallback = false;        // it follows ||
   // The commands that have to succeed, or to fail, for it to run.
   std::vector<std::pair<std::size_t, bool>> tests;
