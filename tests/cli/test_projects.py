@@ -56,6 +56,14 @@ def test_doctor_gives_the_file_and_line(sound, code, expected, line):
     assert not list(sound.variables["HOME"].rglob("ran"))
 
 
+def test_another_framework_does_not_vouch_for_a_project(sound):
+    project = write(sound, train_py="import runpy\n", model_py="import torch\n")
+    answer = sound.ask("doctor", project)
+    assert answer["verdict"] == "unknown" and "model.py:1" in str(answer["remarks"])
+    write(sound, model_py="import torch, tensorflow\n")
+    assert sound.ask("doctor", project)["verdict"] == "ok"
+
+
 def test_a_path_that_is_no_project_is_refused(sound):
     assert matches_snapshot(sound.ask("doctor", "absent.py")["error"]["message"])
     assert "--python" in sound.ask("doctor", sound.prefix)["error"]["hint"]

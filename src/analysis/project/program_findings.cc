@@ -144,6 +144,22 @@ void check_names(const UserScriptAnalysis& program, const Framework& framework,
   if (has(findings, "gpu-hidden", &Finding::code)) make_unknown(report);
 }
 
+// That another framework works says nothing of a program that may need one which is not there.
+UserScriptAnalysis with_absent_framework(UserScriptAnalysis program, const Frameworks& known,
+                                         const std::vector<Report>& parts) {
+  const ScriptImportOrSetting* absent = nullptr;
+  for (const Framework* each : known) {
+    const ScriptImportOrSetting* import =
+        each->info().trains ? program.import_of(each->module()) : nullptr;
+    if (import != nullptr && has(parts, each->info().name, &Report::framework)) return program;
+    if (absent == nullptr) absent = import;
+  }
+  if (absent != nullptr && program.import_of("keras") == nullptr && !parts.front().has_error())
+    program.note_unread(absent->place,
+                        format_text("imports {}, which is not installed", absent->name), true);
+  return program;
+}
+
 }  // namespace
 
 PythonLauncherAndScriptInfo launcher_for(const UserScriptAnalysis& program,
@@ -183,7 +199,7 @@ void add_findings_of(const UserScriptAnalysis& program, const Frameworks& known,
                     program.as_typed;
   }
   check_devices(program, first.gpus_listed.value_or(0), first);
-  weigh_doubts(catalog_of(known), program, again, parts);
+  weigh_doubts(catalog_of(known), with_absent_framework(program, known, parts), again, parts);
   check_late_settings(catalog_of(known), program, first);
   first.findings = most_important(first.findings);
   append(parts.back().remarks, program.remarks);
