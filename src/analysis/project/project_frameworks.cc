@@ -155,7 +155,7 @@ void keep_helper(const Framework& framework, ProjectManifest& manifest,
 std::optional<VersionRange> releases_with_companion(const Framework& framework,
                                                     const Requirement& companion) {
   std::vector<Version> fitting;
-  const Builds all = framework.published_builds({});
+  const Builds& all = framework.published_builds({});
   for (const Build& each : all) {
     const Version version = each.version.with_label("");
     if (companion.range.allows(framework.companion_version(companion.name, version)))

@@ -20,7 +20,9 @@ std::size_t length_of_expansion(std::string_view text) {
 }  // namespace
 
 ShellValues ShellVariables::values_of(const std::string& name) const {
-  if (const auto found = changed_.find(name); found != changed_.end()) return found->second;
+  for (const Changes* each : {&latest_, earlier_.get()}) {
+    if (const auto found = each->find(name); found != each->end()) return found->second;
+  }
   const auto text = inherited_(name);
   return {{text, text.has_value()}};
 }
@@ -41,9 +43,15 @@ std::optional<std::string> ShellVariables::value_of(const std::string& name) con
   return is_one ? values[0].text : std::nullopt;
 }
 
+ShellVariables::Changes ShellVariables::all_changes() const {
+  Changes all = *earlier_;
+  for (const auto& [name, values] : latest_) all[name] = values;
+  return all;
+}
+
 Strings ShellVariables::names() const {
   Strings names;
-  for (const auto& each : changed_) names.push_back(each.first);
+  for (const auto& each : all_changes()) names.push_back(each.first);
   return names;
 }
 
@@ -62,7 +70,11 @@ void ShellVariables::change(const std::string& name, bool is_sure,
     };
     if (std::ranges::none_of(values, is_same)) values.push_back(each);
   }
-  changed_[name] = std::move(values);
+  latest_[name] = std::move(values);
+  constexpr std::size_t kMostLatest = 64;
+  if (latest_.size() < kMostLatest) return;
+  earlier_ = std::make_shared<Changes>(all_changes());
+  latest_.clear();
 }
 
 void ShellVariables::export_value(const std::string& name, const std::string& text,
@@ -71,7 +83,10 @@ void ShellVariables::export_value(const std::string& name, const std::string& te
 }
 
 void ShellVariables::forget_unexported() {
-  for (auto& [name, values] : changed_) values = exported_values_of(name);
+  Changes all = all_changes();
+  for (auto& [name, values] : all) values = exported_values_of(name);
+  earlier_ = std::make_shared<Changes>(std::move(all));
+  latest_.clear();
 }
 
 std::optional<std::string> ShellVariables::expansion(std::string_view inside,

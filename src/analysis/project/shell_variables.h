@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "foundation/formats/shell_script.h"
 
@@ -46,11 +47,16 @@ class ShellVariables {
   Strings expanded(const Strings& written) const;
 
  private:
+  using Changes = std::map<std::string, ShellValues>;
+
+  Changes all_changes() const;
   std::optional<std::string> expansion(std::string_view inside, bool as_if_no_input) const;
   std::string expand(std::string_view word, bool as_if_no_input, bool marks_gaps) const;
 
   Environment inherited_;
-  std::map<std::string, ShellValues> changed_;
+  // Each command gets its own copy, so the copies share all but the latest changes.
+  std::shared_ptr<const Changes> earlier_ = std::make_shared<Changes>();
+  Changes latest_;
 };
 
 }  // namespace gpuready

@@ -66,7 +66,7 @@ std::optional<VersionRange> versions_that_fit(const ReleaseQuery& query,
   std::ranges::sort(fitting);
   const Version& newest = fitting.back();
   VersionRange range = VersionRange::from(">=", fitting.front());
-  const Builds published = query.framework->published_builds({.is_arm = query.target.is_arm});
+  const Builds& published = query.framework->published_builds({.is_arm = query.target.is_arm});
   for (const Build& each : published) {
     const Version version = each.version.with_label("");
     if (version > fitting.front() && version < newest && !has(fitting, version))

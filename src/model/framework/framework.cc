@@ -84,8 +84,10 @@ const Build& Framework::release_of(const Version& version) const {
   return all.front();
 }
 
-Builds Framework::published_builds(WheelPlatform platform) const {
-  Builds builds;
+const Builds& Framework::published_builds(WheelPlatform platform) const {
+  const std::scoped_lock lock(publishing_);
+  Builds& builds = published_.at((platform.is_windows ? 2U : 0U) + (platform.is_arm ? 1U : 0U));
+  if (!builds.empty()) return builds;
   for (const Build& release : releases()) {
     for (const std::string& patch : release.patches) {
       append(builds, builds_of({release.series.major_number(), release.series.minor_number(),

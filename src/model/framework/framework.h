@@ -1,6 +1,9 @@
 // All that shared code knows of a framework. Each one implements this in src/frameworks/NAME.
 #pragma once
 
+#include <array>
+#include <mutex>
+
 #include "foundation/formats/wheel_name.h"
 #include "model/catalog/catalog.h"
 #include "model/findings/report.h"
@@ -149,7 +152,7 @@ class Framework {
   // A version that is newer than the tables gets the newest row.
   const Build& release_of(const Version& version) const;
   // Oldest first.
-  Builds published_builds(WheelPlatform platform) const;
+  const Builds& published_builds(WheelPlatform platform) const;
   bool serves_windows(const Version& version) const;
   bool ever_served_windows() const { return last_release_for_windows() != Version{0}; }
   // The requirement for any patch of that release, with GPU support.
@@ -161,6 +164,8 @@ class Framework {
 
  private:
   const Catalog& catalog_;
+  static inline std::mutex publishing_;
+  mutable std::array<Builds, 4> published_;  // one for each WheelPlatform
 };
 
 using Frameworks = std::vector<const Framework*>;

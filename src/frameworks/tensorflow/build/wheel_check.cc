@@ -66,7 +66,7 @@ std::optional<Finding> official_wheel_serves(const Catalog& catalog,
   const BuildFromSourceSettings& asked = request.settings;
   const Version& version = request.tree.version;
   const auto is_this = [&](const Build& each) { return each.version == version; };
-  const Builds published = tensorflow::framework(catalog).published_builds(here.platform());
+  const Builds& published = tensorflow::framework(catalog).published_builds(here.platform());
   // `v1` is how every 1.x is built.
   const bool is_plain =
       !asked.native && !asked.tensorrt &&
