@@ -116,6 +116,7 @@ ReleaseFilterRule limit_from(
 }
 
 ReleaseFilterRule driver_limit(const Catalog& catalog, const TargetMachine& target) {
+  const Version newest_cuda = target.newest_cuda(catalog);
   const auto objection = [=, &catalog](const Build& build) -> std::optional<ConstraintViolation> {
     const Version oldest = oldest_driver(catalog, build.cuda, target.driver_system());
     if (target.driver_cuda.known() ? !driver_runs(build.cuda, target.driver_cuda)
@@ -124,7 +125,7 @@ ReleaseFilterRule driver_limit(const Catalog& catalog, const TargetMachine& targ
           "driver-too-old",
           format_text("needs driver {} or newer, for CUDA {}", oldest.text(), build.cuda.text()));
     }
-    const auto of_code = objection_to_code(build, target, target.newest_cuda(catalog));
+    const auto of_code = objection_to_code(build, target, newest_cuda);
     return of_code && of_code->first == "driver-too-old" ? of_code : std::nullopt;
   };
   return limit_from(Kind::Driver,

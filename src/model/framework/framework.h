@@ -1,9 +1,6 @@
 // All that shared code knows of a framework. Each one implements this in src/frameworks/NAME.
 #pragma once
 
-#include <array>
-#include <mutex>
-
 #include "foundation/formats/wheel_name.h"
 #include "model/catalog/catalog.h"
 #include "model/findings/report.h"
@@ -164,8 +161,6 @@ class Framework {
 
  private:
   const Catalog& catalog_;
-  static inline std::mutex publishing_;
-  mutable std::array<Builds, 4> published_;  // one for each WheelPlatform
 };
 
 using Frameworks = std::vector<const Framework*>;
