@@ -284,7 +284,7 @@ class WheelInstallReader {
 
   // Gives the package's name. A lock file already has all that the package asks for.
   std::string read_repository(const ProjectRequirement& wanted) {
-    const std::string name = name_for_address(wanted);
+    std::string name = name_for_address(wanted);
     const auto repository = public_repository(catalog(), wanted.requirement.url);
     if (!repository || !stage_.repositories.fetch || install_.is_locked || !applies(wanted, {}))
       return name;
@@ -299,7 +299,7 @@ class WheelInstallReader {
         add_requirements_of((*top / repository->subfolder).normal(), wanted.requirement.extra);
     const bool is_read = own && std::exchange(install_.unread, unread) == unread;
     install_.unread = unread;
-    const std::string known = own.value_or("").empty() ? name : *own;
+    std::string known = own.value_or("").empty() ? name : *own;
     if (is_read) install_.built_from_source.push_back(known);
     return known;
   }
@@ -314,7 +314,7 @@ class WheelInstallReader {
   Result<std::string> add_requirements_of(const Path& folder, const std::string& extras) {
     constexpr std::size_t kMostPackages = 50;
     auto package = read_package(tree_, folder);
-    const std::string name = package ? package->name : "";
+    std::string name = package ? package->name : "";
     if (install_.without_dependencies || has(command_.words, "--no-deps") ||
         has(packages_, folder.text() + extras))
       return name;

@@ -53,7 +53,7 @@ class GitFetcher {
 
   Result<Path> fetch(const PublicRepository& repository, const std::string& name) const {
     if (!git_) return bad_input("git is not installed");
-    const Path folder = scratch_->path() / name;
+    Path folder = scratch_->path() / name;
     Strings clone = {"clone", "--quiet", "--template=", "--no-checkout", "--filter=blob:none"};
     // A revision may be the start of a commit's name, which only the history can tell.
     if (repository.revision.empty()) clone.emplace_back("--depth=1");

@@ -25,7 +25,7 @@ std::optional<std::string> take_bracket(std::string_view& rest) {
                                              : end + 1;
   }
   if (end >= rest.size()) return std::nullopt;
-  const std::string bracket = "[" + std::string(rest.substr(0, end + 1));
+  std::string bracket = "[" + std::string(rest.substr(0, end + 1));
   rest.remove_prefix(end + 1);
   return bracket;
 }
