@@ -62,6 +62,8 @@ def test_its_report_is_replayed(earlier, venv, tmp_path):
     assert (finding["code"], finding["subjects"]) == ("library-off-path", ["libcusolver.so.99"])
 
 
+# The first release could not set up a project.
+@pytest.mark.parametrize("earlier", ["d491977"], indirect=True)
 def test_its_setup_of_a_project_is_undone(earlier, site_with_uv, tmp_path):
     (tmp_path / "paper").mkdir()
     (tmp_path / "paper/requirements.txt").write_text("tensorflow==2.19.0\nkeras\n")

@@ -201,6 +201,10 @@ TEST(Image, AptHasOnlyTheDistributionsOwnPythons) {
   EXPECT_EQ(dockerfile(kSound + "RUN add-apt-repository ppa:a/b && " + later), "ok");
 }
 
+TEST(Image, LinesThatEndWithCrAloneAreRefused) {
+  EXPECT_TRUE(contains(dockerfile(replace_all(kSound, "\n", "\r")), " CR "));
+}
+
 TEST(Image, OnlyWellKnownHostsHavePublicRepositories) {
   const auto read = [](const char* address) {
     const auto found = public_repository(test::catalog(), address);

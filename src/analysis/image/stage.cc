@@ -332,6 +332,9 @@ bool is_named_like_secret(const std::string& variable) {
 Result<DockerStage> read_stage(const ProjectFileReader& tree, const DockerBuildSettings& build) {
   const auto text = tree.text_of(build.dockerfile);
   if (!text) return failure_of(text);
+  if (contains(trim(*text), "\r") && !contains(*text, "\n"))
+    return bad_input(tree.show(build.dockerfile) +
+                     " ends its lines with CR alone, so it is all one line");
   const std::vector<DockerInstruction> instructions = parse_dockerfile(*text);
   if (instructions.size() > kMostInstructions)
     return bad_input(format_text("{} has more than {} instructions", tree.show(build.dockerfile),
