@@ -85,19 +85,17 @@ const Build& Framework::release_of(const Version& version) const {
 }
 
 const Builds& Framework::published_builds(WheelPlatform platform) const {
-  const auto read = [&] {
-    Builds builds;
-    for (const Build& release : releases()) {
-      for (const std::string& patch : release.patches) {
-        append(builds, builds_of({release.series.major_number(), release.series.minor_number(),
-                                  to_int(patch).value_or(0)},
-                                 platform));
-      }
+  const std::scoped_lock lock(publishing_);
+  Builds& builds = published_.at((platform.is_windows ? 2U : 0U) + (platform.is_arm ? 1U : 0U));
+  if (!builds.empty()) return builds;
+  for (const Build& release : releases()) {
+    for (const std::string& patch : release.patches) {
+      append(builds, builds_of({release.series.major_number(), release.series.minor_number(),
+                                to_int(patch).value_or(0)},
+                               platform));
     }
-    return builds;
-  };
-  return catalog_.cached(
-      read, info().name + platform.architecture() + (platform.is_windows ? " on Windows" : ""));
+  }
+  return builds;
 }
 
 bool Framework::serves_windows(const Version& version) const {

@@ -1,6 +1,9 @@
 // All that shared code knows of a framework. Each one implements this in src/frameworks/NAME.
 #pragma once
 
+#include <array>
+#include <mutex>
+
 #include "foundation/formats/wheel_name.h"
 #include "model/catalog/catalog.h"
 #include "model/findings/report.h"
@@ -161,6 +164,9 @@ class Framework {
 
  private:
   const Catalog& catalog_;
+  // Each build points at this object, so the catalog cannot remember them.
+  static inline std::mutex publishing_;
+  mutable std::array<Builds, 4> published_;  // one for each WheelPlatform
 };
 
 using Frameworks = std::vector<const Framework*>;
