@@ -17,6 +17,8 @@
   }
 
 static _Thread_local void* current_context;
+static _Thread_local void* linked;
+static _Thread_local size_t linked_size;
 
 static void* some_memory(size_t size) {
   return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
@@ -44,6 +46,17 @@ int cuMemAlloc_v2(void** memory, size_t size) { return *memory = some_memory(siz
 int cuMemHostAlloc(void** memory, size_t size) { return cuMemAlloc_v2(memory, size); }
 int cuMemAddressReserve(void** memory, size_t size) { return cuMemAlloc_v2(memory, size); }
 int cuMemGetAllocationGranularity(size_t* bytes) { return *bytes = 4096, 0; }
+
+// Linking gives back its last input.
+int cuLinkAddData_v2(void* state, int kind, void* data, size_t size) {
+  return (void)state, (void)kind, linked = data, linked_size = size, 0;
+}
+int cuLinkAddData(void* state, int kind, void* data, size_t size) {
+  return cuLinkAddData_v2(state, kind, data, size);
+}
+int cuLinkComplete(void* state, void** cubin, size_t* size) {
+  return (void)state, *cubin = linked, *size = linked_size, 0;
+}
 
 int cuLaunchHostFunc(void* stream, void (*function)(void*), void* data) {
   return (void)stream, function(data), 0;
