@@ -103,6 +103,38 @@ TEST(Image, ARequirementsFileIsReadAsItsCommandsLeaveIt) {
       "ok");
 }
 
+TEST(Image, EveryInstallerReadsAFileAsCommandsHaveLeftIt) {
+  const auto with = [](const std::string& base, const std::string& commands) {
+    return checked(
+        "Dockerfile",
+        {{"Dockerfile", "FROM " + base + "\nWORKDIR /app\nCOPY . .\nRUN " + commands},
+         {"environment.yml",
+          "channels: [pytorch]\ndependencies:\n- python=3.8\n- pytorch=1.11.0\n- cpuonly\n"},
+         {"with-pip.yml", "dependencies:\n- python=3.11\n- pip:\n  - -r more.txt\n"},
+         {"more.txt", "torch==2.6.0+cpu\n"},
+         {"pyproject.toml", "[project]\nname = 'a'\ndependencies = ['torch==2.6.0+cpu']\n"},
+         {".python-version", "3.7\n"}});
+  };
+  const auto with_conda = [&](const std::string& edit, const std::string& file) {
+    return with("continuumio/miniconda3", edit + " && conda env update -n base -f " + file);
+  };
+  EXPECT_EQ(with_conda("true", "environment.yml"), "cpu-only-build! environment.yml:4");
+  EXPECT_EQ(with_conda("sed -i s/cpuonly/cudatoolkit=11.3/ environment.yml", "environment.yml"),
+            "ok");
+  EXPECT_EQ(with_conda("sed -i 5d environment.yml", "environment.yml"), "unknown");
+  EXPECT_EQ(with_conda("true", "with-pip.yml"), "release-unknown! more.txt:1");
+  EXPECT_EQ(with_conda("sed -i s/+cpu// more.txt", "with-pip.yml"), "ok");
+  EXPECT_EQ(with_conda("sed -i 1d more.txt", "with-pip.yml"), "unknown");
+
+  const std::string sync = " && uv sync -p 3.12";
+  EXPECT_EQ(with("python:3.12", "true" + sync), "release-unknown! pyproject.toml:3");
+  EXPECT_EQ(with("python:3.12", "sed -i s/+cpu// pyproject.toml" + sync), "ok");
+  const std::string install = " && uv venv && uv pip install torch==2.6.0";
+  EXPECT_EQ(with("python:3.12", "true" + install), "python-unsupported! Dockerfile:4");
+  EXPECT_EQ(with("python:3.12", "echo 3.11 > .python-version" + install), "ok");
+  EXPECT_EQ(with("python:3.12", "sed -i s/3.7/3.11/ .python-version" + install), "ok");
+}
+
 TEST(Image, ABuildIndexLacksTheReleasesThatWereNotBuiltForIt) {
   const std::string index = " --index-url https://download.pytorch.org/whl/cu121";
   EXPECT_EQ(installing("python:3.11", "torch==2.5.1" + index), "ok");

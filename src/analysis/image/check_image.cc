@@ -1,5 +1,6 @@
 #include "analysis/image/check_image.h"
 
+#include "analysis/image/failed_installs.h"
 #include "analysis/project/project_tables.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
@@ -68,7 +69,7 @@ void check_base(const Catalog& catalog, const DockerStage& stage, const TargetMa
 
 Finding absent_base(const BaseImage& base) {
   return {.code = "release-unknown",
-          .summary = format_text("The build will stop: there is no image called {}.", base.name),
+          .summary = format_text("{}: there is no image called {}.", kBuildStops, base.name),
           .subjects = {base.name},
           .evidence = {format_text("{}: FROM {}", base.place, base.name),
                        format_text("NVIDIA has no such tag: {}.", base.fault_in_tag)},
@@ -77,7 +78,7 @@ Finding absent_base(const BaseImage& base) {
 
 Finding absent_python(const TextWithFileLocation& package, const BaseImage& base) {
   return {.code = "python-unsupported",
-          .summary = format_text("The build will stop: apt has no {} there.", package.text),
+          .summary = format_text("{}: apt has no {} there.", kBuildStops, package.text),
           .subjects = {package.text, base.name},
           .evidence = {format_text("{} installs it.", package.place),
                        format_text("{}: FROM {}", base.place, base.name)},
@@ -88,7 +89,7 @@ Finding absent_python(const TextWithFileLocation& package, const BaseImage& base
 Finding refused_install(const DockerStage& stage) {
   return {
       .code = "externally-managed",
-      .summary = "The build will stop: pip refuses to change the system's own Python.",
+      .summary = format_text("{}: pip refuses to change the system's own Python.", kBuildStops),
       .subjects = {stage.base.name},
       .evidence = {*stage.refused_install + " installs into it.",
                    format_text("{}: FROM {}", stage.base.place, stage.base.name)},
@@ -184,7 +185,7 @@ Finding uncompiled(const Catalog& catalog, const SourcePackageNeedingMissingNvcc
       .code = "toolchain-missing",
       .severity = stops ? Severity::Error : Severity::Warning,
       .summary =
-          stops ? format_text("The build will stop at {}, which needs nvcc.", name)
+          stops ? format_text("{} at {}, which needs nvcc.", kBuildStops, name)
                 : format_text("{} will be compiled without its GPU code, because there is no nvcc.",
                               name),
       .subjects = {name, each.base},

@@ -71,13 +71,12 @@ bool read_conda_command(const ImageCommand& command) {
   std::string file_name = option_value(words, {"-f", "--file"});
   if (file_name.empty() && has(words, "env")) file_name = "environment.yml";
   if (!file_name.empty()) {
-    const auto file = command.stage.is_edited(Path(file_name).name())
-                          ? std::nullopt
-                          : command.in_project(file_name);
-    const bool is_yaml = file_name.ends_with("ml");
-    if (!file || !is_yaml || !read_conda_environment(command.tree, *file, manifest))
+    const auto file = file_name.ends_with("ml") ? command.readable_file(file_name) : std::nullopt;
+    const auto read = file ? command.manifest_in(*file, "environment.yml") : bad_input("");
+    if (read) manifest = *read;
+    if (!read)
       unread = command.sentence(format_text("installs from {}, which cannot be read", file_name));
-    const std::string text = "\n" + (file ? command.tree.text_of(*file).value_or("") : "");
+    const std::string text = "\n" + (file ? file->text.value_or("") : "");
     name_in_file = trim(before(after(text, "\nname:"), "\n"), " \r\"'");
   }
   for (auto word = action + 1; word != words.end(); ++word) {

@@ -7,16 +7,6 @@
 namespace gpuready {
 namespace {
 
-// With its text. Nullopt if that is not known.
-std::optional<FileInImage> readable_file(const ImageCommand& command, const std::string& word) {
-  auto file = command.file_at(word);
-  if (!file || command.stage.is_edited(Path(word).name())) return std::nullopt;
-  const auto text = command.text_of(*file);
-  if (!text) return std::nullopt;
-  file->text = *text;
-  return *file;
-}
-
 std::optional<FileInImage> filtered(const LineFilter& filter, std::optional<FileInImage> file) {
   if (file) file->text = filter.apply(file->text.value_or(""));
   return file && file->text ? file : std::nullopt;
@@ -47,7 +37,7 @@ std::optional<FileInImage> exported_lock(const ImageCommand& command) {
   if (words.size() < 2 || words[1] != "export" || std::ranges::any_of(words, chooses))
     return std::nullopt;
   const std::string lock = Path(words[0]).name() + ".lock";
-  auto file = command.stage.is_edited(lock) ? std::nullopt : readable_file(command, lock);
+  auto file = command.readable_file(lock);
   if (file) file->text.reset();
   return file;
 }
@@ -57,7 +47,7 @@ std::optional<FileInImage> output_of(const ImageCommand& command, const ShellCom
   if (const auto text = printed_by(command.words)) return FileInImage{.text = text};
   if (!filter) return exported_lock(command);
   if (filter->files().size() == 1)
-    return filtered(*filter, readable_file(command, filter->files()[0]));
+    return filtered(*filter, command.readable_file(filter->files()[0]));
   if (!filter->files().empty()) return std::nullopt;
   if (!written.here_document.empty() && !contains(written.here_document, "$"))
     return filtered(*filter, FileInImage{.text = written.here_document});
@@ -70,8 +60,8 @@ bool copy_known_file(const ImageCommand& command) {
   std::erase_if(words, [](const std::string& each) {
     return has(Strings{"-f", "-v", "-a", "-p"}, each);
   });
-  const auto file = words.size() == 3 && !command.is_conditional ? readable_file(command, words[1])
-                                                                 : std::nullopt;
+  const auto file =
+      words.size() == 3 && !command.is_conditional ? command.readable_file(words[1]) : std::nullopt;
   if (!file) return false;
   if (words[0] == "mv") command.put(words[1], {});
   // The destination may be a folder.
@@ -100,7 +90,7 @@ bool write_known_text(const ImageCommand& command, const ShellCommand& written) 
   // The shell empties the file before the command can read it.
   if (!is_in_place && output->place == command.place_in_image(name)) return false;
   if (written.appends && !is_in_place) {
-    auto earlier = readable_file(command, name);
+    auto earlier = command.readable_file(name);
     if (!earlier || !output->text) return false;
     earlier->text = earlier->text.value_or("") + *output->text;
     output = earlier;
@@ -183,6 +173,32 @@ std::optional<Path> ImageCommand::in_project(const std::string& word) const {
 
 Result<std::string> ImageCommand::text_of(const FileInImage& file) const {
   return file.text ? *file.text : tree.text_of(file.source);
+}
+
+std::optional<FileInImage> ImageCommand::readable_file(const std::string& word) const {
+  auto file = file_at(word);
+  if (!file || stage.is_edited(Path(word).name())) return std::nullopt;
+  const auto text = text_of(*file);
+  if (!text) return std::nullopt;
+  file->text = *text;
+  return *file;
+}
+
+Result<ProjectManifest> ImageCommand::manifest_in(const FileInImage& file,
+                                                  const char* usual_name) const {
+  ProjectFileReader edited = tree_with_edits();
+  const Path name = file.source.empty() ? tree.root() / usual_name : file.source;
+  if (file.text) edited.replace_text(name, *file.text);
+  auto manifest = read_manifest(edited, name);
+  if (!manifest) return manifest;
+  for (const Path& included : manifest->files) {
+    if (included != name && stage.is_edited(included.name()))
+      return bad_input(format_text("a command has written {}", included.name()));
+  }
+  if (file.source.empty()) {
+    for (ProjectRequirement& each : manifest->wanted) each.place = place_of("");
+  }
+  return manifest;
 }
 
 ProjectFileReader ImageCommand::tree_with_edits() const {

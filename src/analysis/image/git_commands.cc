@@ -6,20 +6,6 @@ namespace gpuready {
 namespace {
 
 // The words that are no options, and no values of one.
-Strings operands_of_git(const Strings& words) {
-  static const Strings kWithValue =
-      gpuready::words("-C -c -b -B --branch --depth -j --jobs --filter -o --origin --config");
-  Strings operands;
-  for (std::size_t index = 1; index < words.size(); ++index) {
-    if (has(kWithValue, words[index])) {
-      ++index;
-    } else if (!words[index].starts_with('-')) {
-      operands.push_back(words[index]);
-    }
-  }
-  return operands;
-}
-
 void set_revision(FileInImage& clone, const std::string& revision) {
   clone.source = Path();
   if (clone.repository) clone.repository->revision = revision;
@@ -40,7 +26,9 @@ void read_clone(const ImageCommand& command, const Strings& operands) {
 }  // namespace
 
 void read_git_command(const ImageCommand& command) {
-  const Strings operands = operands_of_git(command.words);
+  const Strings operands =
+      operands_of(command.words, 1,
+                  words("-C -c -b -B --branch --depth -j --jobs --filter -o --origin --config"));
   if (operands.empty()) return;
   if (operands[0] == "clone" && operands.size() > 1) return read_clone(command, operands);
   const bool moves =

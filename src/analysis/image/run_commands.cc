@@ -279,6 +279,18 @@ bool is_exit_option(const std::string& word) {
   return word.starts_with('-') && !word.starts_with("--") && contains(word, "e");
 }
 
+Strings operands_of(const Strings& words, std::size_t from, const Strings& with_value) {
+  Strings operands;
+  for (std::size_t index = from; index < words.size(); ++index) {
+    if (has(with_value, words[index])) {
+      ++index;
+    } else if (!words[index].starts_with('-')) {
+      operands.push_back(words[index]);
+    }
+  }
+  return operands;
+}
+
 std::string option_value(const Strings& words, const Strings& options) {
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (has(options, words[index])) return index + 1 < words.size() ? words[index + 1] : "";

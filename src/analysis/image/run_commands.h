@@ -26,7 +26,11 @@ struct ImageCommand {
   void put(const std::string& word, FileInImage file) const;
   Result<FileInImage> file_at(const std::string& word) const;
   Result<std::string> text_of(const FileInImage& file) const;
+  // With its text. Nullopt if that is not known.
+  std::optional<FileInImage> readable_file(const std::string& word) const;
   ProjectFileReader tree_with_edits() const;
+  // What the file says by now. One that a command has made is read as if it had `usual_name`.
+  Result<ProjectManifest> manifest_in(const FileInImage& file, const char* usual_name) const;
   ImageInstall new_install(ImageInstall::Kind kind) const;
   // The project's file or folder that was copied to that place in the image.
   std::optional<Path> in_project(const std::string& word) const;
@@ -54,6 +58,8 @@ void read_commands(const ProjectFileReader& tree, const Path& dockerfile, int li
 
 // "-e", or "-eux".
 bool is_exit_option(const std::string& word);
+// The words from `from` on that are neither an option nor the value of one in `with_value`.
+Strings operands_of(const Strings& words, std::size_t from, const Strings& with_value);
 // The value after one of those options, or after "=" in it. Empty if there is none.
 std::string option_value(const Strings& words, const Strings& options);
 

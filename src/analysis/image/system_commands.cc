@@ -84,14 +84,8 @@ void make_environment(const ImageCommand& command, const std::string& folder,
 
 // The first word from there on that is no option, and no value of one.
 std::string first_operand(const Strings& words, std::size_t from) {
-  for (std::size_t index = from; index < words.size(); ++index) {
-    if (has(Strings{"-p", "--python", "--prompt"}, words[index])) {
-      ++index;
-    } else if (!words[index].starts_with('-')) {
-      return words[index];
-    }
-  }
-  return {};
+  const Strings operands = operands_of(words, from, {"-p", "--python", "--prompt"});
+  return operands.empty() ? "" : operands[0];
 }
 
 }  // namespace
@@ -143,8 +137,9 @@ bool read_python_choice(const ImageCommand& command) {
 Version python_for_uv(const ImageCommand& command) {
   std::string chosen = option_value(command.words, {"-p", "--python"});
   if (chosen.empty()) chosen = command.variable("UV_PYTHON");
-  if (const auto file = chosen.empty() ? command.in_project(".python-version") : std::nullopt)
-    chosen = command.tree.text_of(*file).value_or("");
+  if (const auto file = chosen.empty() ? command.readable_file(".python-version") : std::nullopt)
+    chosen = file->text.value_or("");
+  if (chosen.empty() && command.stage.is_edited(".python-version")) return {};
   if (python_named_in(chosen).known()) return python_named_in(chosen);
   if (chosen.empty() && command.stage.python_of_uv.known()) return command.stage.python_of_uv;
   return command.stage.environments[command.environment_of(chosen.empty() ? "python3" : chosen)]

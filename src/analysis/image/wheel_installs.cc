@@ -1,5 +1,4 @@
 // What a command of pip, uv, Poetry, PDM or Pipenv asks for. Files go through setup's own readers.
-#include "analysis/image/demands.h"
 #include "analysis/image/install_sources.h"
 #include "analysis/image/run_commands.h"
 #include "analysis/project/local_packages.h"
@@ -48,12 +47,11 @@ class WheelInstallReader {
   void read_project(const char* lock_name) {
     read_variables();
     const auto lock = readable(lock_name, false);
-    const auto file =
-        lock ? lock
-             : readable(std::string_view(lock_name) == "Pipfile.lock" ? "Pipfile"
-                                                                      : "pyproject.toml");
+    const char* const declared =
+        std::string_view(lock_name) == "Pipfile.lock" ? "Pipfile" : "pyproject.toml";
+    const auto file = lock ? lock : readable(declared);
     if (!file) return;
-    auto manifest = read_manifest(tree_, file->source);
+    auto manifest = command_.manifest_in(*file, lock ? lock_name : declared);
     if (!manifest) return note_unread("installs a project, but " + manifest.error().message);
     install_.is_locked = manifest->is_locked;
     const Strings& words = command_.words;
@@ -220,28 +218,12 @@ class WheelInstallReader {
     return std::nullopt;
   }
 
-  Result<ProjectManifest> manifest_in(const FileInImage& file) const {
-    if (!file.text) return read_manifest(tree_, file.source);
-    const Path name = file.source.empty() ? tree_.root() / "requirements.txt" : file.source;
-    ProjectFileReader edited = tree_;
-    edited.replace_text(name, *file.text);
-    auto manifest = read_manifest(edited, name);
-    if (manifest && file.source.empty()) {
-      for (ProjectRequirement& each : manifest->wanted) each.place = install_.place;
-    }
-    return manifest;
-  }
-
   void read_file(const std::string& word, std::vector<ProjectRequirement> ImageInstall::*list) {
     const auto file = readable(word);
-    auto manifest = file ? manifest_in(*file) : ProjectManifest();
+    auto manifest = file ? command_.manifest_in(*file, "requirements.txt") : ProjectManifest();
     if (manifest && manifest->is_locked) install_.is_locked = true;
     if (!manifest)
       return note_unread(format_text("installs from {}, but {}", word, manifest.error().message));
-    for (const Path& included : file ? manifest->files : Paths()) {
-      if (included != file->source && !file->source.empty() && stage_.is_edited(included.name()))
-        note_unread(format_text("installs from {}, which a command has written", included.name()));
-    }
     if (list != &ImageInstall::wanted) append(install_.*list, std::exchange(manifest->wanted, {}));
     take(*manifest);
   }
@@ -269,10 +251,7 @@ class WheelInstallReader {
     const std::string name = read_repository(wanted);
     ProjectRequirement& added = install_.wanted.emplace_back(wanted);
     added.requirement.name = name;
-    const auto wheel = wanted.is_wheel()
-                           ? WheelName::parse(replace_all(
-                                 Path(before(wanted.requirement.url, "#")).name(), "%2B", "+"))
-                           : std::nullopt;
+    const auto wheel = wanted.wheel();
     if (!wheel) return;
     // The old wheels on a framework's own index have their build only in their folder's name.
     const std::string& address = wanted.requirement.url;
@@ -297,7 +276,7 @@ class WheelInstallReader {
     const std::string unread = install_.unread;
     const auto own =
         add_requirements_of((*top / repository->subfolder).normal(), wanted.requirement.extra);
-    const bool is_read = own && std::exchange(install_.unread, unread) == unread;
+    const bool is_read = own && install_.unread == unread;
     install_.unread = unread;
     std::string known = own.value_or("").empty() ? name : *own;
     if (is_read) install_.built_from_source.push_back(known);

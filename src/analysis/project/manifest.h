@@ -4,6 +4,7 @@
 #include "analysis/project/tree.h"
 #include "foundation/formats/installer_files.h"
 #include "foundation/formats/requirement.h"
+#include "foundation/formats/wheel_name.h"
 #include "model/catalog/catalog.h"
 
 namespace gpuready {
@@ -28,6 +29,10 @@ struct ProjectRequirement {
   std::string channel;  // conda's channel, where the line names one
 
   bool is_wheel() const { return before(before(requirement.url, "#"), "?").ends_with(".whl"); }
+  std::optional<WheelName> wheel() const {
+    const Path address(before(before(requirement.url, "#"), "?"));
+    return WheelName::parse(replace_all(address.name(), "%2B", "+"));
+  }
   // Only building it shows whether it is one.
   bool may_be_extension() const {
     return folder.empty() && !requirement.url.empty() && !is_wheel();

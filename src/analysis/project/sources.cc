@@ -62,8 +62,7 @@ bool is_pin_kept(const PackagePinnedToIndex& pin, const ProjectManifest& manifes
 }
 
 bool is_wheel_for_other_system(const ProjectRequirement& wanted, WheelPlatform platform) {
-  const auto wheel =
-      WheelName::parse(replace_all(Path(before(wanted.requirement.url, "#")).name(), "%2B", "+"));
+  const auto wheel = wanted.wheel();
   return wheel && !wheel->suits(platform.is_windows ? PathFlavour::Windows : PathFlavour::Posix,
                                 platform.architecture());
 }
