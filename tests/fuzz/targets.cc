@@ -20,6 +20,7 @@
 #include "foundation/formats/installer_files.h"
 #include "foundation/formats/line_filter.h"
 #include "foundation/formats/loader_cache.h"
+#include "foundation/formats/option_lists.h"
 #include "foundation/formats/pe.h"
 #include "foundation/formats/pylock.h"
 #include "foundation/formats/settings.h"
@@ -377,6 +378,13 @@ void fuzz_line_filter(std::string_view input) {
   if (output) promise(split(*output, "\n").size() >= split(after(input, "\n\n"), "\n").size());
 }
 
+void fuzz_option_lists(std::string_view input) {
+  for (const auto& options : {parse_dashed_options(input), parse_colon_options(input)}) {
+    for (const WrittenOption& each : options)
+      promise(!each.text.empty() && contains(input, each.text) && contains(each.text, each.name));
+  }
+}
+
 Strings image_seeds() {
   return {
       ("FROM python:3.12\nCOPY . .\nRUN git clone -b a https://github.com/b/c && cd c && git "
@@ -509,6 +517,9 @@ std::vector<FuzzTarget> fuzz_targets() {
        fuzz_line_filter,
        {"grep\n-viE\n^(a|b)[[:space:]]*=\\.\n\na=.\nc",
         "sed\n-i\n-e\n/a\\/b/d;s|c.*|&d|g\nf\n\nc"}},
+      {"option_lists",
+       fuzz_option_lists,
+       {R"(--a=1 --b="c \" d" --e='f' g)", "a:1, b:[2:3,>:4],c"}},
       {"log", fuzz_log, log_seeds()},
       {"machine_files", fuzz_machine_files, machine_file_seeds()},
   };

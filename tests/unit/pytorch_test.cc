@@ -114,6 +114,30 @@ class Torch : public LinuxMachine {
   const std::string kernels = kSite + "/torch/lib/libtorch_cuda.so";
 };
 
+TEST(PyTorchDoctor, AnOptionThatItsAllocatorRefusesStopsIt) {
+  using namespace std::string_literals;
+  const auto refused = [](const std::string& options, const char* version = "2.6.0",
+                          const char* variable = "PYTORCH_CUDA_ALLOC_CONF") {
+    Torch machine(version);
+    machine.write(kSite + "/torch/lib/libc10_cuda.so",
+                  "max_split_size_mb\0expandable_segments\0roundup_power2_divisions\0backend\0"s);
+    machine.variables[variable] = options;
+    const Report report = machine.checked();
+    const Finding* found = first_where(
+        report.findings, [](const Finding& each) { return each.code == "setting-invalid"; });
+    return found == nullptr ? "" : found->subjects.front();
+  };
+  for (const char* options : {"", "max_split_size_mb:128MB, expandable_segments: True,",
+                              "roundup_power2_divisions:[256:1,>:4],backend:cudaMallocAsync"})
+    EXPECT_EQ(refused(options), "") << options;
+  for (const char* options : {"max_split_size_mb=128", "max_split_size_mb:8",
+                              "expandable_segments:1", "backend:cuda", "large_segment_size_mb:40"})
+    EXPECT_EQ(refused(options), before(options, ":"));
+  EXPECT_EQ(refused("max_split_size_mb=128", "1.13.1"), "");
+  EXPECT_EQ(refused("a:1", "2.6.0", "PYTORCH_ALLOC_CONF"), "");
+  EXPECT_EQ(refused("a:1", "2.10.0", "PYTORCH_ALLOC_CONF"), "a");
+}
+
 TEST(PyTorchDoctor, AReleaseAfterTheTablesIsJudgedByItsFiles) {
   Torch machine("3.4.0");
   EXPECT_EQ(machine.checked().verdict(), Verdict::Ok);

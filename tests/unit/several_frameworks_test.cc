@@ -74,6 +74,36 @@ TEST(Jax, EachValueOfJaxPlatformsHasItsVerdict) {
   }
 }
 
+TEST(Jax, AFlagThatItsXlaLacksStopsIt) {
+  using namespace std::string_literals;
+  const auto with = [](const std::string& flags, bool is_readable = true) {
+    WithJax machine;
+    machine.remove_tensorflow();
+    if (is_readable) {
+      machine.write(kSite + "/jaxlib/libjax_common.so",
+                    "xla_dump_to\0xla_kept\0xla_dropped.tf_kept\0was a file name because"s);
+    }
+    machine.variables["XLA_FLAGS"] = flags;
+    return machine.first_of("setting-invalid");
+  };
+  for (const char* flags :
+       {"", " --xla_kept", "--xla_dump_to='a --b' --xla_kept=1 rest --xla_dropped"})
+    EXPECT_EQ(with(flags).code, "") << flags;
+  const Finding dropped = with("--xla_dropped=1 --xla_kept=2 --tf_kept -xla_kept");
+  EXPECT_EQ(dropped.subjects, (Strings{"--xla_dropped", "--tf_kept", "-xla_kept", "XLA_FLAGS"}));
+  EXPECT_TRUE(dropped.remedy.text().ends_with("export XLA_FLAGS=--xla_kept=2"));
+  EXPECT_EQ(with("xla_kept=1").subjects, Strings{"XLA_FLAGS"});
+  EXPECT_EQ(with("--xla_dropped=1", false).code, "");
+}
+
+TEST(Jax, ItsPluginKnowsOnlySomeAllocators) {
+  for (const auto& [name, is_known] : {std::pair("Platform", true), {"cuda", false}}) {
+    WithJax machine;
+    machine.variables["XLA_PYTHON_CLIENT_ALLOCATOR"] = name;
+    EXPECT_EQ(machine.doctor("jax").gpus_listed, is_known ? 1 : 0) << name;
+  }
+}
+
 TEST(Jax, OnWindowsTheWayIsWsl) {
   WindowsInstallation machine;
   const Path site = machine.python().own_site;

@@ -112,6 +112,12 @@ Findings packages_after_import(DoctorCheckRunner& doctor) {
   return findings;
 }
 
+Findings xla_flags(DoctorCheckRunner& doctor) {
+  Findings findings = check_xla_flags(doctor.context());
+  doctor.stops_programs = doctor.stops_programs || any_error(findings);
+  return findings;
+}
+
 Findings driver(DoctorCheckRunner& doctor) {
   const DriverProbeResult& answer = doctor.driver();
   Findings findings = check_driver(doctor.context(), doctor.survey(), doctor.question(), answer);
@@ -189,6 +195,7 @@ const std::vector<DoctorCheckEntry>& all_checks() {
       {CheckTopic::Framework, {is_gpu_package, is_not_refused_by_python}, check_package_files},
       {CheckTopic::Framework, {is_installed}, other_packages},
       {CheckTopic::Framework, {imports}, packages_after_import},
+      {CheckTopic::Framework, {imports}, xla_flags},
       {CheckTopic::Framework,
        {is_absent},
        [](DoctorCheckRunner& e) { return Findings{not_installed(e.context(), e.driver())}; }},

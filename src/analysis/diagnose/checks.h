@@ -57,6 +57,8 @@ Findings check_library_versions(const DoctorCheckInputs& context,
 // ptxas and libdevice.
 Findings check_compiler(const DoctorCheckInputs& context, const PreloadHookSettings& hook,
                         const DriverProbeResult& answer);
+// Flags in a variable that the framework's XLA does not know.
+Findings check_xla_flags(const DoctorCheckInputs& context);
 
 // What gpuready itself left behind: a stale hook, an unfinished change.
 Findings check_own_changes(const DoctorCheckInputs& context, const PreloadHookState& hook);

@@ -37,6 +37,7 @@ void weigh_unknown_value(const Catalog& catalog, const PossibleSetting& setting,
   const bool may_hide = row != nullptr && !row->text("for_cpu").empty();
   if (!setting.is_of_side_program) {
     soften(report, sentence, [&](const Finding& each) {
+      if (each.code == "setting-invalid") return has(each.subjects, setting.name);
       return may_hide
                  ? is_about_choice_of_gpu(each)
                  : row == nullptr && each.code != "no-nvidia-gpu" && !is_about_choice_of_gpu(each);

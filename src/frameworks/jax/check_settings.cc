@@ -10,6 +10,7 @@ namespace gpuready::jax {
 namespace {
 
 constexpr const char* kPreallocate = "XLA_PYTHON_CLIENT_PREALLOCATE";
+constexpr const char* kAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
 constexpr const char* kFraction = "XLA_CLIENT_MEM_FRACTION";
 constexpr const char* kOlderFraction = "XLA_PYTHON_CLIENT_MEM_FRACTION";
 
@@ -60,6 +61,9 @@ std::optional<Finding> check_memory_variables(const DoctorCheckInputs& context) 
       !machine.value_of(kOlderFraction).empty())
     return blame(context, kOlderFraction, effect,
                  format_text("JAX does not allow it together with {}.", kFraction));
+  const Strings allocators = {"default", "platform", "bfc", "cuda_async", "vmm", "address"};
+  if (const auto chosen = machine.variable(kAllocator); chosen && !has(allocators, lower(*chosen)))
+    return blame(context, kAllocator, effect, "It has to be a name such as default or platform.");
   for (const char* name : {kOlderFraction, knows_both ? kFraction : kOlderFraction}) {
     if (!machine.value_of(name).empty() && !number_in(machine.value_of(name)))
       return blame(context, name, effect, "It has to be a number such as 0.5.");
@@ -70,7 +74,7 @@ std::optional<Finding> check_memory_variables(const DoctorCheckInputs& context) 
 // The share of a GPU's memory that JAX reserves at its first operation.
 double share_taken(const Machine& machine) {
   if (has(Strings{"false", "False", "0"}, machine.value_of(kPreallocate)) ||
-      lower(machine.value_of("XLA_PYTHON_CLIENT_ALLOCATOR")) == "platform")
+      lower(machine.value_of(kAllocator)) == "platform")
     return 0;
   return number_in(machine.value_of(kFraction) + machine.value_of(kOlderFraction)).value_or(0.75);
 }

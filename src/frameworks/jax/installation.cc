@@ -187,6 +187,8 @@ void read_jaxlib(const Machine& machine, const InstalledPackage& jaxlib,
   const Path module =
       installation.core / format_text("{}.{}", name, machine.is_windows() ? "pyd" : "so");
   if (machine.binary(module)) installation.native_modules = {module};
+  installation.compiler.libraries = {installation.core / "libjax_common.so", module};
+  installation.compiler.flag_variables = {{}};
 }
 
 void list_imports(const Machine& machine, const Python& python,

@@ -27,6 +27,8 @@ Findings check_companions(DoctorCheckRunner& doctor);
 Findings check_extensions(const DoctorCheckRunner& doctor);
 // NumPy, SymPy and the like, without which the import still works.
 Findings check_dependencies(DoctorCheckRunner& doctor);
+// The options in PYTORCH_CUDA_ALLOC_CONF.
+Findings check_allocator(DoctorCheckRunner& doctor);
 // What torch.linalg, torch.compile, the build of an extension and a data loader need from the
 // system.
 Findings check_surroundings(DoctorCheckRunner& doctor);

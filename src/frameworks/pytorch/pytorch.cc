@@ -21,6 +21,7 @@ class PyTorch final : public Framework {
     Findings findings = check_dependencies(doctor);
     append(findings, check_companions(doctor));
     if (doctor.context().installation->gpu_build != true) return findings;
+    append(findings, check_allocator(doctor));
     append(findings, check_extensions(doctor));
     append(findings, check_surroundings(doctor));
     return findings;

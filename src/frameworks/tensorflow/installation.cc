@@ -190,12 +190,15 @@ void read_gpu_requirements(const Machine& machine, const Path& core,
   const CatalogRow& compiler =
       tables(installation.framework->catalog()).row_for("compiler", release);
   installation.compiler = {
-      compiler.flag("needed_to_train"),
-      compiler_places(machine, compiler.list("ptxas"), core, build),
-      compiler_places(machine, compiler.list("libdevice"), core, build),
-      compiler.range("ptxas_accepted"),
-      contains(compiler.text("ptxas"), "cuda_nvcc"),
-      xla_behaviour(installation.framework->catalog(), machine, core, installation.version)};
+      .needed_to_train = compiler.flag("needed_to_train"),
+      .ptxas = compiler_places(machine, compiler.list("ptxas"), core, build),
+      .libdevice = compiler_places(machine, compiler.list("libdevice"), core, build),
+      .ptxas_accepted = compiler.range("ptxas_accepted"),
+      .looks_in_wheel = contains(compiler.text("ptxas"), "cuda_nvcc"),
+      .xla = xla_behaviour(installation.framework->catalog(), machine, core, installation.version),
+      .libraries = {core / "libtensorflow_cc.so.2", pywrap_in(core), installation.caller},
+      .flag_variables = {{.stops_training = compiler.flag("needed_to_train")},
+                         {"TF_XLA_FLAGS", "tf_xla_auto_jit", "xla_"}}};
   if (!machine.is_windows())
     installation.harmless_log_topics =
         tables(installation.framework->catalog()).row_for("noise", release).list("topics");

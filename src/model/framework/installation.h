@@ -32,6 +32,14 @@ struct PtxasOrLibdeviceSearchLocation {
   Path root;
 };
 
+// A variable from which XLA reads flags.
+struct XlaFlagsVariable {
+  std::string name = "XLA_FLAGS";
+  std::string known_flag = "xla_dump_to";  // one that every release has
+  std::string foreign_prefix = "tf_";      // of the flags that belong in another variable
+  bool stops_training = true;              // ordinary training reads it
+};
+
 struct PtxasAndLibdeviceSearchRules {
   bool needed_to_train = false;
   std::vector<PtxasOrLibdeviceSearchLocation> ptxas;  // empty where it needs none
@@ -40,6 +48,8 @@ struct PtxasAndLibdeviceSearchRules {
   bool looks_in_wheel = false;
   XlaCompilerTraits xla;
   std::string root_variable;  // a variable that names the first place, instead of XLA's flag
+  Paths libraries;            // those that may hold XLA
+  std::vector<XlaFlagsVariable> flag_variables;
 };
 
 // A module that the import loads.

@@ -109,6 +109,12 @@ void blame_variable(const DoctorCheckInputs& context, Finding& finding, const st
   blame(context, finding, name, context.machine.value_of(name), "", "remove that setting from");
 }
 
+void blame_part_of_variable(const DoctorCheckInputs& context, Finding& finding,
+                            const std::string& name, const std::string& kept) {
+  blame(context, finding, name, context.machine.value_of(name), kept,
+        kept.empty() ? "remove that setting from" : "change it on");
+}
+
 void blame_path_entry(const DoctorCheckInputs& context, Finding& finding, const std::string& name,
                       const Path& folder) {
   if (const auto module = module_behind(context.machine, folder)) {

@@ -49,6 +49,9 @@ std::string advice_to_unset_permanently(const Machine& machine, const std::strin
 
 // Each adds the variable to the subjects, says where it was set, and writes the remedy.
 void blame_variable(const DoctorCheckInputs& context, Finding& finding, const std::string& name);
+// The same, where the variable should keep a part of its value.
+void blame_part_of_variable(const DoctorCheckInputs& context, Finding& finding,
+                            const std::string& name, const std::string& kept);
 void blame_path_entry(const DoctorCheckInputs& context, Finding& finding, const std::string& name,
                       const Path& folder);
 

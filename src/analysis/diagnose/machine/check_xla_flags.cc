@@ -1,0 +1,75 @@
+// XLA ends the program at a flag that it does not know, and its releases often drop flags.
+// Follows xla/parse_flags_from_env.cc.
+#include "analysis/diagnose/checks.h"
+#include "analysis/diagnose/remedies/advice.h"
+#include "foundation/base/format.h"
+#include "foundation/base/lists.h"
+#include "foundation/formats/option_lists.h"
+
+namespace gpuready {
+namespace {
+
+// gpuready's own repair sets it, so it should cost no search.
+constexpr std::string_view kFlagOfEveryRelease = "--xla_gpu_cuda_data_dir";
+
+bool xla_has_text(const DoctorCheckInputs& context, const std::string& text) {
+  return std::ranges::any_of(context.installation->compiler.libraries, [&](const Path& library) {
+    return context.machine.constant_after(library, text).has_value();
+  });
+}
+
+bool is_unknown_flag(const DoctorCheckInputs& context, const XlaFlagsVariable& variable,
+                     std::string_view flag) {
+  if (!consume(flag, "--") || flag.starts_with(variable.foreign_prefix)) return true;
+  // The name of a dropped flag stays in XLA's schema, but there no zero ends it.
+  return "--" + std::string(flag) != kFlagOfEveryRelease &&
+         !xla_has_text(context, std::string(flag) + '\0');
+}
+
+std::optional<Finding> check_flags_in(const DoctorCheckInputs& context,
+                                      const XlaFlagsVariable& variable) {
+  const std::string value = context.machine.value_of(variable.name);
+  if (value.empty()) return std::nullopt;
+  Finding finding{
+      .code = "setting-invalid",
+      .severity = variable.stops_training ? Severity::Error : Severity::Warning,
+      .summary = format_text("{} will stop {} {}.", variable.name, context.title(),
+                             variable.stops_training ? "before it computes" : "when it uses XLA")};
+  if (!trim(value).starts_with('-')) {
+    if (context.machine.exists(context.machine.absolute(value)) ||
+        !xla_has_text(context, "was a file name because"))
+      return std::nullopt;
+    finding.evidence = {
+        "Its value does not start with --, so XLA takes it for a file's name, and there is no such "
+        "file."};
+    blame_variable(context, finding, variable.name);
+    return finding;
+  }
+  Strings kept;
+  for (const WrittenOption& flag : parse_dashed_options(value)) {
+    if (is_unknown_flag(context, variable, flag.name)) {
+      finding.subjects.push_back(flag.name);
+    } else {
+      kept.push_back(flag.text);
+    }
+  }
+  // Where even that is not found, the library is not one that gpuready can search.
+  if (finding.subjects.empty() || !xla_has_text(context, variable.known_flag + '\0'))
+    return std::nullopt;
+  finding.evidence = {format_text("This release does not take {} there.",
+                                  printable(join_with_and(finding.subjects)))};
+  blame_part_of_variable(context, finding, variable.name, join(kept, " "));
+  return finding;
+}
+
+}  // namespace
+
+Findings check_xla_flags(const DoctorCheckInputs& context) {
+  Findings findings;
+  for (const XlaFlagsVariable& variable : context.installation->compiler.flag_variables) {
+    if (auto finding = check_flags_in(context, variable)) findings.push_back(std::move(*finding));
+  }
+  return findings;
+}
+
+}  // namespace gpuready
