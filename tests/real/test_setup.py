@@ -167,3 +167,15 @@ def test_conda_fetches_the_python_for_a_venv(binary):
     """
     printed = lab.on_empty_machine({}, binary, script, COUNT_GPUS, USE_KERAS)
     assert printed.splitlines() == ["1", "1", "trained"]
+
+
+def test_undo_removes_what_an_old_pip_installed_with_setup_py(binary):
+    script = """
+        micromamba create -qy -p ./base -c conda-forge python=3.6 > /dev/null
+        base/bin/python -m venv old
+        PATH=/usr/bin:/bin $GPUREADY add gast==0.2.2 --python old --yes > /dev/null
+        ls -d old/lib/*/site-packages/gast*
+        $GPUREADY undo --yes --python old > /dev/null; find old -name 'gast*'; echo end
+    """
+    names = [line.split("/")[-1] for line in lab.on_empty_machine({}, binary, script).split()]
+    assert names == ["gast", "gast-0.2.2-py3.6.egg-info", "end"]

@@ -23,11 +23,28 @@ void add_claim(const WheelRecordEntry& entry, const Path& base, const Path& site
       std::string(entry.digest.starts_with("sha256=") ? trim(entry.digest, "=") : ""), entry.size};
 }
 
+// What `setup.py install` leaves, which pip before 23.1 runs where the package wheel is absent.
+std::optional<PackageFileList> owner_by_egg_info(const Path& base, const Path& folder) {
+  const auto package = package_from_record(folder);
+  const auto list = (folder / "installed-files.txt").below(base);
+  const std::string text = text_of(folder / "installed-files.txt");
+  if (!package || !list || text.empty()) return std::nullopt;
+  PackageFileList owner{package->name, *list};
+  owner.files[*list] = {};
+  for (const std::string_view line : lines(text))
+    add_claim({std::string(line)}, base, folder, owner);
+  return owner;
+}
+
 }  // namespace
 
 std::vector<PackageFileList> owners_by_record(const Path& base, const Path& site) {
   std::vector<PackageFileList> owners;
   for (const std::string& name : platform::list_folder(site)) {
+    if (auto legacy = name.ends_with(".egg-info") && !name.starts_with('~')
+                          ? owner_by_egg_info(base, site / name)
+                          : std::nullopt)
+      owners.push_back(std::move(*legacy));
     const bool is_record = name.ends_with(".dist-info") && !name.starts_with('~');
     const auto package = is_record ? package_from_record(site / name) : std::nullopt;
     if (!package) continue;

@@ -62,14 +62,21 @@ Result<> Journal::undo_last_change(Strings& kept) {
   if (auto locked = change.outside == nullptr ? Result<>() : lock_outside(); !locked) return locked;
   const bool made_it = change.outside != nullptr && stands(*change.outside);
   if (auto unused = made_it ? require_unused(place_) : Result<>(); !unused) return unused;
+  const Paths added_before = made_it ? additions() : Paths();
+  const std::size_t notes_before = kept.size();
   // An untouched environment from an older setup is removed as a whole.
-  const bool goes_whole =
-      made_it && std::ranges::any_of(change.inside, needs_installer_to_undo) && additions().empty();
+  const bool goes_whole = made_it && std::ranges::any_of(change.inside, needs_installer_to_undo) &&
+                          added_before.empty();
   for (std::size_t count = goes_whole ? 0 : change.inside.size(); count > 0; --count) {
     if (auto undone = undo_last_run(kept); !undone) return undone;
   }
   if (change.outside == nullptr) return {};
-  const Paths added = made_it && !goes_whole ? additions() : Paths();
+  // What the steps have brought back, such as the venv's first pip, is not the user's.
+  const bool is_untouched = added_before.empty() && kept.size() == notes_before;
+  Paths added = made_it && !is_untouched ? additions() : Paths();
+  Paths users = added;
+  std::erase_if(users, [&](const Path& each) { return !has(added_before, each); });
+  if (!users.empty()) added = users;
   if (made_it && added.empty()) inside_.runs.clear();
   if (!added.empty()) {
     kept.push_back(format_text("Kept the environment {}: you have added or changed {}.",
