@@ -56,6 +56,7 @@ def time_setup(gpuready: Path, folder: Path, spec: str, module: str) -> bool:
     for _ in range(5):
         ours.append(seconds_from_nothing([[*setup, "--yes"]], folder))
         theirs.append(seconds_from_nothing(bare, folder))
+    shutil.rmtree(folder)  # the throwaway machine keeps its files in memory
     ratio = statistics.median(ours) / statistics.median(theirs)
     figure = f"{ratio:.2f} times uv and an import, {statistics.median(theirs):.1f} s (at most 1.2)"
     return report(f"setup {spec} --no-verify", figure, ratio <= 1.2)
