@@ -143,6 +143,16 @@ TEST(Image, ABuildIndexLacksTheReleasesThatWereNotBuiltForIt) {
   EXPECT_EQ(installing("python:3.11", "torch==2.6.0" + index + "; ls"), "unknown");
   EXPECT_EQ(dockerfile("FROM python:3.11\nRUN set -eux; pip install torch==2.6.0" + index + "; ls"),
             "release-unknown! Dockerfile:2");
+  const auto in_script = [&](const std::string& command, const std::string& start) {
+    return checked("Dockerfile", {{"Dockerfile", "FROM python:3.11\nCOPY . .\nRUN " + command},
+                                  {"a.sh", start + "\npip install torch==2.6.0" + index + "\nls"}});
+  };
+  EXPECT_EQ(in_script("bash -e a.sh", ""), "release-unknown! a.sh:2");
+  EXPECT_EQ(in_script("./a.sh", "#!/bin/sh -e"), "release-unknown! a.sh:2");
+  EXPECT_EQ(in_script("sh a.sh", "set -o errexit"), "release-unknown! a.sh:2");
+  EXPECT_EQ(in_script("sh a.sh", "#!/bin/sh -e"), "unknown");
+  EXPECT_EQ(in_script("sh a.sh", "set -e; set +e"), "unknown");
+  EXPECT_EQ(in_script("set -e; sh a.sh", ""), "unknown");
   EXPECT_EQ(installing("python:3.11", "torch==2.5.1 flask" + index), "unknown");
   const std::string mirror = "--extra-index-url https://mirrors.aliyun.com/pypi/simple ";
   EXPECT_EQ(

@@ -28,6 +28,7 @@ class RunScriptWalk final : public ShellWalk {
   void read(const Path& file, int first_line, const std::string& script) {
     script_ = {file, first_line, script};
     if (!stage_.shell_environment.empty()) activate("/envs/" + stage_.shell_environment, "");
+    if (stage_.shell_exits_on_failure || has_exit_option_in_first_line()) set_exits_on_failure();
     run(parse_shell_script(script), places());
   }
 
@@ -44,13 +45,18 @@ class RunScriptWalk final : public ShellWalk {
     };
   }
 
-  bool exits_on_failure() const {
-    const Strings all = words(script_.text, " \t\n;");
-    const auto sets_it = [](const std::string& before, const std::string& word) {
-      return (before == "set" || before.ends_with("sh")) && is_exit_option(word);
-    };
-    return stage_.shell_exits_on_failure || has(all, "errexit") ||
-           std::ranges::adjacent_find(all, sets_it) != all.end();
+  bool has_exit_option_in_first_line() const {
+    const std::string_view first = before(script_.text, "\n");
+    return first.starts_with("#!") && std::ranges::any_of(words(first), is_exit_option);
+  }
+
+  // A shell that is named takes no notice of the script's first line.
+  bool starts_with_exit_option(const Strings& words) const {
+    if (!is_listed(tree_.catalog(), "shells", Path(words[0]).name()))
+      return has_exit_option_in_first_line();
+    const auto is_operand = [](const std::string& each) { return !each.starts_with('-'); };
+    return std::any_of(words.begin() + 1, std::find_if(words.begin() + 1, words.end(), is_operand),
+                       is_exit_option);
   }
 
   ImageCommand as_image_command(const StartedCommand& command) const {
@@ -120,7 +126,7 @@ class RunScriptWalk final : public ShellWalk {
     const ScriptText outer = std::exchange(script_, std::move(text));
     const ShellCommands commands = parse_shell_script(script_.text);
     if (is_apart) {
-      run_apart(command, commands, places());
+      run_apart(command, commands, places(), {}, starts_with_exit_option(command.words));
     } else {
       run(commands, places(), command.is_conditional);
     }

@@ -14,6 +14,7 @@ using CommandKind = ShellCommand::Kind;
 constexpr int kMostCommands = 20000;
 // No script can name these, so they hold the state of the shell itself.
 constexpr const char* kExportsAll = "set -a";
+constexpr const char* kExitsOnFailure = "set -e";
 constexpr const char* kArguments = "@";
 
 // Nullopt for any test but a comparison of two known words, or -n or -z of one.
@@ -64,11 +65,12 @@ void ShellWalk::run(const ShellCommands& commands, const PlaceOfLine& place_of,
 }
 
 void ShellWalk::run_apart(const StartedCommand& command, const ShellCommands& commands,
-                          const PlaceOfLine& place_of, const Path& script) {
+                          const PlaceOfLine& place_of, const Path& script, bool exits_on_failure) {
   const ShellVariables outer = std::exchange(variables_, command.variables);
   const auto functions = std::exchange(functions_, {});
   const auto state = std::pair(std::exchange(is_sure_, true), std::exchange(loops_, 0));
   variables_.forget_unexported();
+  if (exits_on_failure) set_exits_on_failure();
   if (depth_ > 0 && command.words.size() > 2) variables_.export_value(kArguments, "", "");
   if (!script.empty())
     variables_.export_value(std::string(kFolderOfScript), script.parent().text(), "");
@@ -147,6 +149,31 @@ ShellWalk::Flow ShellWalk::run_compound(const std::shared_ptr<Script>& script, s
     return flow;
   }
   return Flow::Next;
+}
+
+bool ShellWalk::exits_on_failure() const {
+  return std::ranges::all_of(variables_.values_of(kExitsOnFailure),
+                             [](const ShellValue& each) { return each.text.has_value(); });
+}
+
+void ShellWalk::set_exits_on_failure() {
+  variables_.change(kExitsOnFailure, true, [](ShellValue& value) { value = {""}; });
+}
+
+void ShellWalk::set_options(std::span<const std::string> words, const std::string& place) {
+  for (const std::string& each : words) {
+    const bool is_flags = each.size() > 1 && (each[0] == '-' || each[0] == '+') && each != "--";
+    const bool is_option = &each != words.data() && (&each - 1)->ends_with('o');
+    if (!is_flags && !is_option) variables_.export_value(kArguments, "", place);
+    for (const auto& [state, option] :
+         {std::pair(kExportsAll, "allexport"), {kExitsOnFailure, "errexit"}}) {
+      if (is_flags ? !contains(each, after(state, "-")) : !is_option || each != option) continue;
+      const bool is_on = (is_flags ? each : *(&each - 1)).starts_with('-');
+      variables_.change(state, is_sure_, [&](ShellValue& value) {
+        value = {is_on ? std::optional("") : std::nullopt};
+      });
+    }
+  }
 }
 
 void ShellWalk::assign(const std::string& name, const std::string& text, bool exports,
@@ -247,16 +274,7 @@ bool ShellWalk::run_builtin(const StartedCommand& command, std::span<const std::
     for (const std::string& each : rest)
       variables_.change(each, is_sure_, [&](ShellValue& value) { value = {.place = place}; });
   } else if (name == "set") {
-    for (const std::string& each : rest) {
-      const bool is_flags = each.size() > 1 && (each[0] == '-' || each[0] == '+') && each != "--";
-      const bool is_option = &each != rest.data() && (&each - 1)->ends_with('o');
-      if (!is_flags && !is_option) variables_.export_value(kArguments, "", place);
-      if (each != "allexport" && !(is_flags && contains(each, "a"))) continue;
-      const bool is_on = (is_flags ? each : *(&each - 1)).starts_with('-');
-      variables_.change(kExportsAll, is_sure_, [&](ShellValue& value) {
-        value = {is_on ? std::optional("") : std::nullopt};
-      });
-    }
+    set_options(rest, place);
   } else if (name == "cd" || name == "pushd" || name == "popd") {
     change_folder(words, place);
   } else if (name == "for" || name == "select") {

@@ -30,7 +30,8 @@ class ShellWalk {
   void run(const ShellCommands& commands, const PlaceOfLine& place_of, bool is_conditional = false);
   // In a new shell that `command` starts.
   void run_apart(const StartedCommand& command, const ShellCommands& commands,
-                 const PlaceOfLine& place_of, const Path& script = {});
+                 const PlaceOfLine& place_of, const Path& script = {},
+                 bool exits_on_failure = false);
   ShellVariables& variables() { return variables_; }
   const ShellVariables& variables() const { return variables_; }
 
@@ -47,6 +48,9 @@ class ShellWalk {
 
   void assign(const std::string& name, const std::string& text, bool exports,
               const std::string& place);
+  // Whether `set -e` is sure to be in force.
+  bool exits_on_failure() const;
+  void set_exits_on_failure();
 
  private:
   struct Script {
@@ -72,6 +76,7 @@ class ShellWalk {
   Flow run_simple(const ShellCommand& command, const std::string& place, Reach reach);
   Flow call(const Function& function, StartedCommand command, Reach reach);
   bool run_builtin(const StartedCommand& command, std::span<const std::string> written);
+  void set_options(std::span<const std::string> words, const std::string& place);
   void declare(std::span<const std::string> written, const std::string& place);
   void change_folder(const Strings& words, const std::string& place);
   void assign_written(const std::string& word, bool exports, const std::string& place);
