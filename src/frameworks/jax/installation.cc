@@ -188,7 +188,7 @@ void read_jaxlib(const Machine& machine, const InstalledPackage& jaxlib,
       installation.core / format_text("{}.{}", name, machine.is_windows() ? "pyd" : "so");
   if (machine.binary(module)) installation.native_modules = {module};
   installation.compiler.libraries = {installation.core / "libjax_common.so", module};
-  installation.compiler.flag_variables = {{}};
+  installation.compiler.flag_variables = {{.foreign_prefix = "tf_"}};
 }
 
 void list_imports(const Machine& machine, const Python& python,

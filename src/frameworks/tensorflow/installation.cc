@@ -197,8 +197,9 @@ void read_gpu_requirements(const Machine& machine, const Path& core,
       .looks_in_wheel = contains(compiler.text("ptxas"), "cuda_nvcc"),
       .xla = xla_behaviour(installation.framework->catalog(), machine, core, installation.version),
       .libraries = {core / "libtensorflow_cc.so.2", pywrap_in(core), installation.caller},
-      .flag_variables = {{.stops_training = compiler.flag("needed_to_train")},
-                         {"TF_XLA_FLAGS", "tf_xla_auto_jit", "xla_"}}};
+      .flag_variables = {
+          {.foreign_prefix = "tf_", .stops_training = compiler.flag("needed_to_train")},
+          {.foreign_prefix = "xla_", .name = "TF_XLA_FLAGS", .known_flag = "tf_xla_auto_jit"}}};
   if (!machine.is_windows())
     installation.harmless_log_topics =
         tables(installation.framework->catalog()).row_for("noise", release).list("topics");

@@ -34,9 +34,9 @@ struct PtxasOrLibdeviceSearchLocation {
 
 // A variable from which XLA reads flags.
 struct XlaFlagsVariable {
+  std::string foreign_prefix;  // of the flags that belong in another variable
   std::string name = "XLA_FLAGS";
   std::string known_flag = "xla_dump_to";  // one that every release has
-  std::string foreign_prefix = "tf_";      // of the flags that belong in another variable
   bool stops_training = true;              // ordinary training reads it
 };
 

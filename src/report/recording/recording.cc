@@ -193,6 +193,13 @@ bool looks_for_gpu_packages(const MachineQuestion& question) {
          has(Strings{"RECORD", "WHEEL"}, Path(question.at(1), PathFlavour::Windows).name());
 }
 
+// Earlier reports lack these variables. To take one for unset raises no false alarm.
+bool asks_for_options(const MachineQuestion& question) {
+  return question[0] == "variable" &&
+         std::ranges::any_of(std::array{"XLA_FLAGS", "_ALLOC_CONF", "_ALLOCATOR"},
+                             [&](const char* end) { return question.at(1).ends_with(end); });
+}
+
 ComparableMachineFacts variables_in(const RecordedAnswers& answers) {
   ComparableMachineFacts machine_facts;
   for (const auto& [question, answer] : answers) {
@@ -265,8 +272,8 @@ Result<Report> replay(std::string_view bytes, const Frameworks& frameworks,
     const auto answered = run_doctor(*machine_answering([&](const MachineQuestion& question) {
       const auto found = answers.find(question);
       const bool is_answered = found != answers.end();
-      is_complete = is_complete &&
-                    (is_answered || (json.at("format") < 3 && looks_for_gpu_packages(question)));
+      is_complete = is_complete && (is_answered || asks_for_options(question) ||
+                                    (json.at("format") < 3 && looks_for_gpu_packages(question)));
       return is_complete && is_answered ? found->second : Json();
     }),
                                      frameworks, query);
