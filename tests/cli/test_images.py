@@ -117,6 +117,10 @@ def test_with_the_index_it_reads_the_public_repositories_too(site_with_uv, tmp_p
         write_files(repository, {"setup.py": setup.format(str(tmp_path / "ran"), wanted)})
         for words in ["init -q", "add .", "commit -qm a", f"tag {tag}"]:
             git(*words.split())
+    write_files(repository, {"pins/req-gpu.txt": "torch==2.6.0", "extra.txt": "torch==2.6.0"})
+    (repository / "requirements.txt").symlink_to("pins/req-gpu.txt")
+    git("add", ".")
+    git("commit", "-qm", "a")
     for host in ["github.com", "ours.example"]:
         git("config", "--global", "--add", f"url.{tmp_path}/host/.insteadOf", f"https://{host}/")
 
@@ -140,6 +144,10 @@ def test_with_the_index_it_reads_the_public_repositories_too(site_with_uv, tmp_p
         assert judge(clone.format("ls"), "--online") == ("ok",)
         assert judge(clone.format("git checkout old"), "--online") == too_old
         assert judge(clone.format("git apply a.patch"), "--online") == ("unknown",)
+        assert judge(clone.format("pip install -r requirements.txt"), "--online")[0] == "problem"
+        # A file that is not fetched may still be there.
+        if_there = "if [ -f extra.txt ]; then pip install -r extra.txt; fi"
+        assert judge(clone.format(if_there), "--online") == ("unknown",)
     assert not (tmp_path / "ran").exists()
     assert not (tmp_path / "index").exists()
 

@@ -128,9 +128,10 @@ int cuDeviceGetAttribute(int* value, int attribute, int device) {
     case 20: *value = compute_mode(visible[device].slot); break;
     case 100: *value = has_mode(visible[device].slot, "unified"); break;
     case 33: *value = visible[device].slot + 1; break;  // PCI bus
-    case 37: *value = 384; break;                       // memory bus width
-    case 38: *value = 4 << 20; break;                   // L2 size
-    case 39: *value = 1536; break;                      // threads on a multiprocessor
+    case 35: *value = has_mode(visible[device].slot, "tcc"); break;
+    case 37: *value = 384; break;      // memory bus width
+    case 38: *value = 4 << 20; break;  // L2 size
+    case 39: *value = 1536; break;     // threads on a multiprocessor
     case 75: *value = visible[device].major; break;
     case 76: *value = visible[device].minor; break;
     case 102: *value = 1; break;  // virtual memory management

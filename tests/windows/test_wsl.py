@@ -130,6 +130,7 @@ def test_a_version_2_distribution_spares_a_conversion_unless_another_is_named(ws
     [
         ({"STANDIN_DRIVER_VERSION": "472.12", "STANDIN_CUDA_VERSION": "11040"}, "driver-too-old"),
         ({"STANDIN_GPUS": "GeForce GTX 970:5.2:4096"}, "gpu-too-old"),
+        ({"STANDIN_MODE": "tcc"}, "gpu-reserved"),
         ({"STANDIN_INIT": "999"}, "driver-unresponsive"),
         ({"STANDIN_WSL_HANGS": "--list"}, "wsl-missing"),
     ],
