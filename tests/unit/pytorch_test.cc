@@ -120,18 +120,21 @@ TEST(PyTorchDoctor, AnOptionThatItsAllocatorRefusesStopsIt) {
                           const char* variable = "PYTORCH_CUDA_ALLOC_CONF") {
     Torch machine(version);
     machine.write(kSite + "/torch/lib/libc10_cuda.so",
-                  "max_split_size_mb\0expandable_segments\0roundup_power2_divisions\0backend\0"s);
+                  "max_split_size_mb\0expandable_segments\0roundup_power2_divisions\0backend\0"
+                  "free_segment\0of_next_year\0"s);
     machine.variables[variable] = options;
     const Report report = machine.checked();
     const Finding* found = first_where(
         report.findings, [](const Finding& each) { return each.code == "setting-invalid"; });
     return found == nullptr ? "" : found->subjects.front();
   };
-  for (const char* options : {"", "max_split_size_mb:128MB, expandable_segments: True,",
-                              "roundup_power2_divisions:[256:1,>:4],backend:cudaMallocAsync"})
+  for (const char* options :
+       {"", "of_next_year:1", "max_split_size_mb:128MB, expandable_segments: True,",
+        "roundup_power2_divisions:[256:1,>:4],backend:cudaMallocAsync"})
     EXPECT_EQ(refused(options), "") << options;
-  for (const char* options : {"max_split_size_mb=128", "max_split_size_mb:8",
-                              "expandable_segments:1", "backend:cuda", "large_segment_size_mb:40"})
+  for (const char* options :
+       {"max_split_size_mb=128", "max_split_size_mb:8", "expandable_segments:1", "backend:cuda",
+        "large_segment_size_mb:40", "segment:True"})
     EXPECT_EQ(refused(options), before(options, ":"));
   EXPECT_EQ(refused("max_split_size_mb=128", "1.13.1"), "");
   EXPECT_EQ(refused("a:1", "2.6.0", "PYTORCH_ALLOC_CONF"), "");

@@ -22,7 +22,12 @@ bool lacks_option(const DoctorCheckInputs& context, const std::string& name) {
       return context.machine.constant_after(installation.core / library, text + '\0').has_value();
     });
   };
-  return installation.official_wheel && !is_in_libraries(name) && is_in_libraries(kSplitSize);
+  if (!installation.official_wheel || !is_in_libraries(kSplitSize)) return false;
+  // The linker may store a name as the end of a longer one, but a mistyped name can match so too.
+  const bool is_listed =
+      has(context.catalog()["pytorch/allocator"]["options"].front().list("names"), name);
+  return is_listed ? !is_in_libraries(name)
+                   : !is_in_libraries('\0' + name) && !is_in_libraries(' ' + name);
 }
 
 // Empty where the value will do. Like PyTorch, it reads a number up to the first other character.
