@@ -23,9 +23,8 @@ Path base_of(const Python& python) {
   return lower(site.parent().name()) == "lib" ? site.parent().parent() : site.parent();
 }
 
-// Installers replace every other file, but write into these.
-bool is_edited_in_place(const std::string& path) {
-  return path == "conda-meta/history" || path.ends_with(".pth");
+bool has_other_size(const RecordedFileDigest& claim, const FolderEntryState& found) {
+  return !claim.size.empty() && claim.size != std::to_string(found.info.size);
 }
 
 // Many wheels install a tests/__init__.py, which nothing imports.
@@ -92,7 +91,10 @@ Result<> PackageInstallFileBackups::keep_everything() {
     for (const auto& [path, claim] : owner.files) owner_of[path] = &owner;
   }
   list_ = {};
-  for (const auto& [path, found] : survey(all)) {
+  const FolderContents contents = survey(all);
+  held_ = HeldImageFiles(base_, contents);
+  is_partial_ = !held_.empty();
+  for (const auto& [path, found] : contents) {
     FileStateInBackupIndex& entry =
         list_.before.emplace_back(FileStateInBackupIndex{path, found.kind, found.target});
     const PackageFileList* owner = found.kind == Kind::Folder ? nullptr : owner_of[path];
@@ -101,6 +103,9 @@ Result<> PackageInstallFileBackups::keep_everything() {
     if (platform::interrupted()) return step_failed("interrupted");
     if (owner != nullptr && owner->can_be_fetched) entry.content = owner->files.at(path).digest;
     entry.mark = std::to_string(list_.before.size());
+    // The user's patches are always kept on disk, where they outlast a crash.
+    if (held_.contains(path) && !(owner != nullptr && has_other_size(owner->files.at(path), found)))
+      continue;
     auto shared = platform::share_file(base_ / path, copy_of(entry), is_edited_in_place(path));
     // A file that only another user can read, and that no package lists, needs no backup.
     if (!shared && (owner != nullptr || platform::may(FileAccessMode::Read, base_ / path)))
@@ -109,7 +114,16 @@ Result<> PackageInstallFileBackups::keep_everything() {
   return platform::write_file(list_file(), backup_list_to_json(list_));
 }
 
+Result<> PackageInstallFileBackups::keep_replaced_image_files() {
+  const HeldImageFiles held = std::move(held_);
+  for (const FileStateInBackupIndex& earlier : list_.before) {
+    if (auto kept = held.keep_if_replaced(earlier.path, copy_of(earlier)); !kept) return kept;
+  }
+  return {};
+}
+
 Result<bool> PackageInstallFileBackups::open(const Machine& machine) {
+  is_partial_ = look_at(whole_list_file()).kind == Kind::Absent;
   if (change_.kept.empty() || look_at(list_file()).kind == Kind::Absent) return false;
   const auto text = platform::read_file(list_file(), 8 * kLargestJournal);
   auto list = text ? backup_list_from_json(*text, base_) : bad_input("cannot be read");
@@ -240,8 +254,10 @@ Result<> PackageInstallFileBackups::drop_unchanged_backups() {
     list_.written.push_back({earlier.path, Kind::File, digest_of(path), earlier.owner});
   }
   list_.is_settled = true;
-  if (auto saved = platform::write_file(list_file(), backup_list_to_json(list_)); !saved)
+  if (auto saved = platform::write_file(whole_list_file(), backup_list_to_json(list_)); !saved)
     return saved;
+  if (auto dropped = is_partial_ ? platform::drop_file(list_file()) : Result<>(); !dropped)
+    return dropped;
   for (const FileStateInBackupIndex& earlier : unchanged_) {
     if (earlier.kind != Kind::File) continue;
     if (auto dropped = platform::drop_file(copy_of(earlier)); !dropped) return dropped;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "change/apply/file_owners.h"
+#include "change/apply/image_files.h"
 #include "change/apply/set_aside.h"
 #include "change/apply/tree_contents.h"
 #include "model/journal/backup_list.h"
@@ -26,9 +27,13 @@ class PackageInstallFileBackups {
   PackageInstallFileBackups(const Python& python, const PackageInstallAction& change);
 
   Result<> keep_everything();
+  // Completes the backups once the installer has ended.
+  Result<> keep_replaced_image_files();
   // False if there is no list: the installer never started, or the user has deleted the backups.
   Result<bool> open(const Machine& machine);
   bool is_settled() const { return list_.is_settled; }
+  // Whether it stopped while it held files of a container's image, which then have no backup.
+  bool is_partial() const { return is_partial_; }
 
   // Whether backups that undo needs are gone. Scratch disks are often cleaned automatically.
   bool has_lost_files() const;
@@ -49,7 +54,8 @@ class PackageInstallFileBackups {
   Result<> discard() const;
 
  private:
-  Path list_file() const { return folder_ / "list.json"; }
+  Path whole_list_file() const { return folder_ / "list.json"; }
+  Path list_file() const { return is_partial_ ? folder_ / "partial.json" : whole_list_file(); }
   Path copy_of(const FileStateInBackupIndex& earlier) const { return folder_ / earlier.mark; }
   std::vector<PackageFileList> owners() const;
   FolderContents survey(const std::vector<PackageFileList>& owners) const;
@@ -71,6 +77,8 @@ class PackageInstallFileBackups {
   Path folder_;
   Path aside_folder_;
   FilesBeforeAndAfterInstall list_;
+  HeldImageFiles held_;
+  bool is_partial_ = false;
   BackupEntries unchanged_;          // their backups can be deleted
   BackupEntries taken_from_others_;  // removed with one package, though another lists them too
   std::map<std::string, std::string> damage_;

@@ -134,6 +134,7 @@ PackageInstallResult carry_out(const EnvironmentChangeContext& change_context,
   PackageInstallFileBackups files(change_context.python, change);
   if (auto kept = files.keep_everything(); !kept) return {kept, files.discard().has_value()};
   sequence.carry_out();
+  if (auto kept = files.keep_replaced_image_files(); !kept) return {kept};
   Result<> result =
       sequence.result().and_then([&] { return require_installed(change_context, change); });
   result = result.and_then([&] { return protect_origins(change_context, change); });
@@ -159,7 +160,9 @@ Result<> undo_changes(const EnvironmentChangeContext& change_context, PackageIns
   const Result<bool> has_list = files.open(*machine);
   if (!has_list) return failure_of(has_list);
   Result<> taken;
-  if (*has_list && files.has_lost_files()) {
+  if (*has_list && files.is_partial() && !change.after && !has_begun(change_context, change)) {
+    taken = files.rescue(*machine, kept);
+  } else if (*has_list && (files.is_partial() || files.has_lost_files())) {
     kept.emplace_back(
         "Some of the files that were kept for undo are gone, so the earlier versions have to be "
         "installed again.");

@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "foundation/base/format.h"
-#include "system/platform/descriptor_posix.h"
+#include "system/platform/copying_posix.h"
 #include "system/platform/files.h"
 #include "system/platform/writing.h"
 
@@ -85,8 +85,7 @@ Result<> remove_contents(const Path& folder) {
   return {};
 }
 
-bool copy_to_draft(const Path& from, const Path& to) {
-  const FileDescriptor source(open(from.text().c_str(), O_RDONLY | O_CLOEXEC));
+bool copy_to_draft(const FileDescriptor& source, const Path& to) {
   struct stat status {};
   if (!source || fstat(source.get(), &status) != 0) return false;
   const FileDescriptor copy(
@@ -101,10 +100,7 @@ bool copy_to_draft(const Path& from, const Path& to) {
 }
 
 Result<> copy_file(const Path& from, const Path& to) {
-  if (copy_to_draft(from, to) && rename(draft_of(to).c_str(), to.text().c_str()) == 0) return {};
-  auto error = failed("keep a copy of", from);
-  unlink(draft_of(to).c_str());
-  return error;
+  return copy_open_file(FileDescriptor(open(from.text().c_str(), O_RDONLY | O_CLOEXEC)), from, to);
 }
 
 class PosixFolderLock final : public FolderLock {
@@ -116,6 +112,13 @@ class PosixFolderLock final : public FolderLock {
 };
 
 }  // namespace
+
+Result<> copy_open_file(const FileDescriptor& source, const Path& from, const Path& to) {
+  if (copy_to_draft(source, to) && rename(draft_of(to).c_str(), to.text().c_str()) == 0) return {};
+  auto error = failed("keep a copy of", from);
+  unlink(draft_of(to).c_str());
+  return error;
+}
 
 Result<> remove_draft(const Path& path) {
   struct stat status {};
