@@ -32,6 +32,10 @@ XLA = [
     "--xla_gpu_simplify_all_fp_conversions",
     "--tf_xla_auto_jit=2",
     "xla_gpu_autotune_level=0",
+    "--xla_gpu_autotune_level=x",
+    "--xla_gpu_autotune_level=2 --xla_gpu_enable_triton_gemm=false",
+    "--xla_gpu_enable_fast_min_max=no",
+    "--xla_gpu_enable_fast_min_max=false,--xla_gpu_autotune_level=0",
 ]
 JIT = "import tensorflow as tf; tf.function(abs, jit_compile=True)(tf.ones(1))"
 

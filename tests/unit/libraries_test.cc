@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 #include "model/catalog/cuda.h"
+#include "support/fixtures.h"
 #include "support/installs.h"
 #include "support/snapshot.h"
 
@@ -90,6 +92,27 @@ TEST(Libraries, PartsOfTwoCudnnsAreMixed) {
   machine.file(kSite + "/nvidia/cudnn/lib/libcudnn_ops.so.9").symbols["cudnn_ops_version"] = {0, 4,
                                                                                               9, 0};
   EXPECT_EQ(machine.cause(), "library-mixed");
+}
+
+TEST(Libraries, CudnnTakesAPartByItsWholeVersionFirst) {
+  LinuxMachine machine;
+  machine.add_cudnn("/other", 4);
+  machine.remove("/other/libcudnn.so.9");
+  machine.variables["LD_LIBRARY_PATH"] = "/other";
+  machine.remove("/other/libcudnn_graph.so.9");
+  EXPECT_EQ(machine.cause(), "library-mixed");
+  for (const std::string& part : cudnn_parts(catalog(), 9))
+    machine.add_link(format_text("{}/nvidia/cudnn/lib/{}.10.0", kSite, part), part);
+  EXPECT_EQ(machine.cause(), "");
+}
+
+TEST(Libraries, CudnnFallsBackOnAPartsLinkTimeName) {
+  LinuxMachine machine;
+  machine.write("/damaged/libcudnn_graph.so.9", "cut short");
+  machine.variables["LD_LIBRARY_PATH"] = "/damaged";
+  EXPECT_EQ(machine.cause(), "library-unreadable");
+  machine.add_link(kSite + "/nvidia/cudnn/lib/libcudnn_graph.so", "libcudnn_graph.so.9");
+  EXPECT_EQ(machine.cause(), "");
 }
 
 TEST(Libraries, AMissingSymbolBlamesItsProvider) {

@@ -96,6 +96,42 @@ TEST(Jax, AFlagThatItsXlaLacksStopsIt) {
   EXPECT_EQ(with("--xla_dropped=1", false).code, "");
 }
 
+TEST(Jax, AFlagTakesAValueOfItsTypeInXlasSchema) {
+  using namespace std::string_literals;
+  const auto is_refused = [](const char* flags) {
+    WithJax machine;
+    machine.remove_tensorflow();
+    machine.write(kSite + "/jaxlib/libjax_common.so",
+                  "xla_dump_to\0xla_on\0xla_level\0\n\x06xla_on\x18\x81\x01 \x01(\x08"
+                  "\n\x09xla_level\x18  \x01(\x05"s);
+    machine.variables["XLA_FLAGS"] = flags;
+    return !machine.first_of("setting-invalid").code.empty();
+  };
+  for (const char* flags : {"--xla_on", "--xla_on=False", "--xla_level='-12'", "--xla_dump_to=a"})
+    EXPECT_FALSE(is_refused(flags)) << flags;
+  for (const char* flags : {"--xla_on=no", "--xla_on=", "--xla_level", "--xla_level=2,--xla_on"})
+    EXPECT_TRUE(is_refused(flags)) << flags;
+}
+
+TEST(Jax, AShareOfAlmostNoMemoryStopsIt) {
+  for (const auto& [share, works] : {std::pair("0.00001", false), {"0", false}, {"0.01", true}}) {
+    WithJax machine;
+    machine.variables["XLA_PYTHON_CLIENT_MEM_FRACTION"] = share;
+    EXPECT_EQ(machine.doctor("jax").verdict() == Verdict::Ok, works) << share;
+  }
+}
+
+TEST(Jax, ItsCompilerNeedsNoPtxButCannotGiveOnlyThat) {
+  for (const auto& [name, works] :
+       {std::pair("CUDA_DISABLE_PTX_JIT", true), {"CUDA_FORCE_PTX_JIT", false}}) {
+    WithJax machine;
+    machine.add_library(kSite + "/jax_cuda12_plugin/_linalg.so").gpu_code = {
+        parse_kernel_set("sm_80 compute_80")};
+    machine.variables[name] = "1";
+    EXPECT_EQ(machine.doctor("jax").verdict() == Verdict::Ok, works) << name;
+  }
+}
+
 TEST(Jax, ItsPluginKnowsOnlySomeAllocators) {
   for (const auto& [name, is_known] : {std::pair("Platform", true), {"cuda", false}}) {
     WithJax machine;

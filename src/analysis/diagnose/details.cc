@@ -32,8 +32,10 @@ Strings describe_framework(const DoctorCheckInputs& context) {
                               or_unknown(installation.cudnn)));
   for (const KernelSet& kernels : installation.gpu_code)
     lines.push_back(
-        (&kernels == installation.gpu_code.data() ? "kernels for " : "and others for ") +
-        text_of(kernels));
+        kernels.empty()
+            ? "kernels that it compiles as it runs"
+            : (&kernels == installation.gpu_code.data() ? "kernels for " : "and others for ") +
+                  text_of(kernels));
   return lines;
 }
 

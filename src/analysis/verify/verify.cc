@@ -273,7 +273,8 @@ class VerifyCheckRunner {
         : report.certain     ? format_text("{} computes correctly on your GPU.", subject)
         : !framework_.info().trains && options_.only.empty()
             ? format_text("{} imports. verify knows no computation to try with it.", subject)
-            : "What you asked for passed. The other checks were not run.";
+            : format_text("What you asked for passed with {}. The other checks were not run.",
+                          subject);
     for (const VerifyCheckResult& check : options_.with_details ? checks_ : VerifyCheckResults()) {
       if (!check.properties.empty()) report.details.push_back({check.name, check.properties});
     }

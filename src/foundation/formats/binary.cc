@@ -31,12 +31,14 @@ std::optional<ObjectFileSection> find_section(ByteSource& source, std::string_vi
 std::optional<std::string> find_constant(ByteSource& source, std::string_view marker,
                                          std::size_t length) {
   constexpr std::size_t kChunk = 1U << 16U;
-  const ObjectFileSection section =
-      find_section(source, ".rodata", ".rdata").value_or(ObjectFileSection{});
-  for (std::uint64_t done = 0; done < section.size; done += kChunk) {
-    const std::string chunk = source.read(section.offset + done, kChunk + marker.size());
-    if (const auto found = chunk.find(marker); found != std::string::npos) {
-      return source.read(section.offset + done + found + marker.size(), length);
+  // protobuf keeps its schemas in a small section of their own.
+  for (const auto& [elf, pe] : {std::pair("protodesc_cold", ""), {".rodata", ".rdata"}}) {
+    const ObjectFileSection section = find_section(source, elf, pe).value_or(ObjectFileSection{});
+    for (std::uint64_t done = 0; done < section.size; done += kChunk) {
+      const std::string chunk = source.read(section.offset + done, kChunk + marker.size());
+      if (const auto found = chunk.find(marker); found != std::string::npos) {
+        return source.read(section.offset + done + found + marker.size(), length);
+      }
     }
   }
   return std::nullopt;

@@ -79,6 +79,29 @@ double share_taken(const Machine& machine) {
   return number_in(machine.value_of(kFraction) + machine.value_of(kOlderFraction)).value_or(0.75);
 }
 
+// The default allocator never takes more than its share, even if it reserves nothing.
+std::optional<Finding> check_memory_limit(DoctorCheckRunner& doctor) {
+  constexpr double kFewestMib = 8;
+  const DoctorCheckInputs& context = doctor.context();
+  const Machine& machine = context.machine;
+  const char* variable =
+      machine.value_of(kOlderFraction).empty() && context.installation->version >= Version{0, 4, 32}
+          ? kFraction
+          : kOlderFraction;
+  const auto share = number_in(machine.value_of(variable));
+  if (!share || !has(Strings{"", "default", "bfc"}, lower(machine.value_of(kAllocator))))
+    return std::nullopt;
+  const std::vector<Gpu>& gpus = doctor.driver().gpus;
+  if (gpus.empty() || gpus.front().total_mib == 0 || *share < 0 ||
+      *share * gpus.front().total_mib >= kFewestMib)
+    return std::nullopt;
+  Finding finding = blame(context, variable, "leaves JAX almost none of the GPU's memory",
+                          format_text("It is a share such as 0.5, and this one comes to {} MiB.",
+                                      static_cast<int>(*share * gpus.front().total_mib)));
+  finding.code = "gpu-memory-exhausted";
+  return finding;
+}
+
 // Where nearly all memory is in use, the check that all frameworks share reports it instead.
 std::optional<Finding> check_preallocation(DoctorCheckRunner& doctor) {
   const Machine& machine = doctor.context().machine;
@@ -111,6 +134,7 @@ Findings check_settings(DoctorCheckRunner& doctor) {
   auto finding = check_platforms(context);
   if (!finding) finding = check_memory_variables(context);
   doctor.keeps_to_cpu = finding.has_value();
+  if (!finding) finding = check_memory_limit(doctor);
   if (!finding) finding = check_preallocation(doctor);
   const auto shares_gpu = [&](const FrameworkInSharedProcess& each) {
     return each.installation.framework != &context.framework && each.installation.gpu_build == true;

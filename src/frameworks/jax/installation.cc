@@ -8,12 +8,12 @@ namespace {
 
 using When = LibraryRequiredByFramework::NeededWhen;
 
-// Where NVIDIA's wheels for CUDA 12 have each library. Those for 13 have the first six in one
-// folder.
+// Where NVIDIA's wheels for CUDA 12 have each library, in the order in which the plugin loads them.
+// Those for 13 have all but cuDNN in one folder.
 const std::vector<std::pair<std::string, std::string>> kWheelFolders = {
-    {"cudart", "cuda_runtime"}, {"cublas", "cublas"},     {"cupti", "cuda_cupti"},
-    {"cusparse", "cusparse"},   {"cusolver", "cusolver"}, {"cufft", "cufft"},
-    {"cudnn", "cudnn"}};
+    {"cudart", "cuda_runtime"}, {"cublas", "cublas"},     {"cublasLt", "cublas"},
+    {"cupti", "cuda_cupti"},    {"cusparse", "cusparse"}, {"cusolver", "cusolver"},
+    {"cufft", "cufft"},         {"cudnn", "cudnn"}};
 
 std::string soname_in(const FrameworkInstallation& installation, const std::string& stem) {
   const std::string suffix =
@@ -145,6 +145,8 @@ void read_plugin(const Machine& machine, const Python& python, const JaxCudaPlug
   installation.caller = plugin.client_library();
   installation.gpu_modules = {installation.caller};
   list_libraries(behaviour.flag("checks_libraries"), installation);
+  if (behaviour.flag("needs_nvml"))
+    installation.libraries.push_back({nvml_soname(PathFlavour::Posix)});
   if (behaviour.flag("loads_wheels")) load_wheels_first(machine, python, installation);
   if (!plugin.kernels) return;
   if (const Path module = plugin.kernels_folder() / "_versions.so"; machine.binary(module))

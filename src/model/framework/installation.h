@@ -23,6 +23,7 @@ struct LibraryRequiredByFramework {
   std::string opened_by;             // another needed library; empty for the framework itself
   bool is_opened_by_import = false;  // the import tries to load it, and continues if that fails
   Version oldest;                    // the oldest version that the framework accepts
+  Path file;                         // if it is set, no other copy is tried
 };
 
 struct PtxasOrLibdeviceSearchLocation {

@@ -200,6 +200,13 @@ bool asks_for_options(const MachineQuestion& question) {
                              [&](const char* end) { return question.at(1).ends_with(end); });
 }
 
+// Earlier reports lack the names of cuDNN's parts that are not sonames. Without them the replay
+// takes the parts that its writer took.
+bool asks_for_other_name_of_cudnn(const MachineQuestion& question) {
+  const std::string name = question.size() == 2 ? Path(question[1]).name() : "";
+  return name.starts_with("libcudnn_") && (name.ends_with(".so") || contains(name, ".so.9."));
+}
+
 ComparableMachineFacts variables_in(const RecordedAnswers& answers) {
   ComparableMachineFacts machine_facts;
   for (const auto& [question, answer] : answers) {
@@ -273,6 +280,7 @@ Result<Report> replay(std::string_view bytes, const Frameworks& frameworks,
       const auto found = answers.find(question);
       const bool is_answered = found != answers.end();
       is_complete = is_complete && (is_answered || asks_for_options(question) ||
+                                    asks_for_other_name_of_cudnn(question) ||
                                     (json.at("format") < 3 && looks_for_gpu_packages(question)));
       return is_complete && is_answered ? found->second : Json();
     }),

@@ -127,6 +127,8 @@ std::optional<Finding> check_jit_variables(const DoctorCheckInputs& context, con
     const bool bars_ptx = contains(name, "DISABLE");
     bool is_left_bare = false;
     for (KernelSet& kernels : build.code) {
+      // An empty set stands for kernels that are compiled as the program runs, and never to PTX.
+      if (kernels.empty() && bars_ptx) continue;
       std::erase_if(kernels, [&](const GpuCodeTarget& each) { return each.is_ptx == bars_ptx; });
       is_left_bare = is_left_bare || kernels.empty();
     }

@@ -58,10 +58,11 @@ class RequiredPackageFiles {
 };
 
 // cuda-pathfinder takes a library from NVIDIA's wheels or conda, then from where the loader looks,
-// and then from a toolkit.
+// and then from a toolkit. It loads cuBLASLt ahead of cuBLAS, and gives up at a file that it finds
+// but cannot load.
 class PathfinderSearch {
  public:
-  PathfinderSearch(const Machine& machine, const Python& python) {
+  PathfinderSearch(const Machine& machine, const Python& python) : machine_(&machine) {
     for (const SysPathEntry& folder : python.import_path) {
       for (const std::string& wheel : machine.list(folder.path / "nvidia"))
         early_.push_back(folder.path / "nvidia" / wheel);
@@ -71,6 +72,9 @@ class PathfinderSearch {
     append(late_, machine.folders_in("CUDA_HOME"));
   }
 
+  // Empty where neither a wheel nor conda has the library.
+  Path early_file(const std::string& name) const { return find_in(early_, name); }
+
   void load(SimulatedProcess& image, const std::string& name) const {
     if (!image.loaded(name) && !load_from(image, early_, name) &&
         !image.open(name, SimulatedProcess::kProgram).object)
@@ -78,16 +82,21 @@ class PathfinderSearch {
   }
 
  private:
-  static bool load_from(SimulatedProcess& image, const Paths& roots, const std::string& name) {
+  Path find_in(const Paths& roots, const std::string& name) const {
     for (const Path& root : roots) {
       for (const char* inside : {"lib", "lib64", "bin", "bin/x86_64"}) {
-        if (image.open((root / inside / name).text(), SimulatedProcess::kProgram).object)
-          return true;
+        if (machine_->exists(root / inside / name)) return root / inside / name;
       }
     }
-    return false;
+    return {};
   }
 
+  bool load_from(SimulatedProcess& image, const Paths& roots, const std::string& name) const {
+    const Path file = find_in(roots, name);
+    return !file.empty() && image.open(file.text(), SimulatedProcess::kProgram).object;
+  }
+
+  const Machine* machine_;
   Paths early_;
   Paths late_;
 };
@@ -108,6 +117,29 @@ void find_what_it_lacks(const Path& file, SimulatedProcess process, RequiredPack
       find_what_it_lacks(*library, before, required, tried, ahead);
       ahead.push_back(*library);
     }
+  }
+}
+
+void follow_pathfinder(const PathfinderSearch& search, const Machine& machine,
+                       std::vector<LibraryRequiredByFramework>& libraries) {
+  const auto cublas = std::ranges::find_if(libraries, [](const LibraryRequiredByFramework& each) {
+    return stem_of(each.soname) == "cublas";
+  });
+  if (cublas != libraries.end()) {
+    const LibraryRequiredByFramework light{replace_all(cublas->soname, "cublas", "cublasLt"),
+                                           cublas->when};
+    if (std::ranges::count(libraries, light.soname, &LibraryRequiredByFramework::soname) == 0 &&
+        !search.early_file(light.soname).empty())
+      libraries.insert(cublas, light);
+  }
+  for (LibraryRequiredByFramework& each : libraries) {
+    if (is_driver_library(each.soname) || !each.opened_by.empty()) continue;
+    const Path file = search.early_file(each.soname);
+    if (file.empty() || machine.binary(file)) continue;
+    each.file = file;
+    // CuPy's import asks for cuTENSOR, which brings this one even where cuTENSOR is absent.
+    if (stem_of(each.soname) == "cublasLt")
+      each.when = LibraryRequiredByFramework::NeededWhen::Listing;
   }
 }
 
@@ -139,6 +171,7 @@ void follow_own_loading(const GpuPackageAsFramework& package, const Machine& mac
       std::make_shared<RequiredPackageFiles>(machine, python, package, installed.name);
   std::optional<PathfinderSearch> pathfinder;
   if (uses_pathfinder(machine, python, installed)) pathfinder.emplace(machine, python);
+  if (pathfinder) follow_pathfinder(*pathfinder, machine, installation.libraries);
   Strings linked;
   Strings opened;
   // cuSPARSE and cuFFT need it, and do not all say where it is.

@@ -322,6 +322,8 @@ class PackageReader {
     }
     sort_targets(kernels);
     if (!kernels.empty() && !package_.flag("compiles_kernels")) result_.gpu_code = {kernels};
+    if (package_.flag("compiles_kernels") && result_.not_checked.empty())
+      result_.gpu_code = {KernelSet()};
     result_.lowest_listed_capability = to_int(package_.text("oldest_gpu")).value_or(0);
     if (package_.flag("compiles_kernels") && result_.cuda.known()) {
       result_.lowest_listed_capability =

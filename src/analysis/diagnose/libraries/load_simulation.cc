@@ -1,6 +1,7 @@
 #include "analysis/diagnose/libraries/load_simulation.h"
 
 #include "analysis/diagnose/checks.h"
+#include "analysis/diagnose/libraries/cudnn_files.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
 
@@ -12,35 +13,6 @@ using Stage = DiagnosedLibraryProblem::FailureStage;
 bool is_runtime_version(std::string_view version) {
   return version.starts_with("GLIBC") || version.starts_with("CXXABI") ||
          version.starts_with("GCC_");
-}
-
-// Early cuDNN DLLs carry version 6.14.11, like the toolkit's DLLs. That is not cuDNN's version.
-Version version_of_cudnn_dll(const Machine& machine, const Path& file) {
-  const BinaryFileInfoOrError dll = machine.binary(file);
-  const Version stamped = dll ? (*dll)->file_version : Version();
-  return stamped.first(1).text() == suffix_of(file.name()) ? stamped.first(3) : Version();
-}
-
-// cuDNN 8 and 9 export their version as four bytes, under the name that the part had in 8.
-Version version_of_cudnn_part(const Machine& machine, const Path& file, const std::string& soname) {
-  if (machine.is_windows()) return version_of_cudnn_dll(machine, file);
-  for (const char* ending : {"_version", "_infer_version"}) {
-    const std::string bytes = machine.symbol_bytes(file, stem_of(soname) + ending, 4).value_or("");
-    const auto byte = [&](int index) { return int{little_endian<std::uint8_t>(bytes, index)}; };
-    if (byte(2) != 0) return {byte(2), byte(1), byte(0)};
-  }
-  return {};
-}
-
-// In cuDNN 7, cudnnGetVersion is just `mov eax, VERSION; ret`.
-Version version_of_whole_cudnn(const Machine& machine, const Path& file) {
-  const std::string code = machine.symbol_bytes(file, "cudnnGetVersion", 6).value_or("");
-  if (code.starts_with('\xB8') && code.ends_with('\xC3')) {
-    const int packed = little_endian<std::uint16_t>(code, 1);
-    return {packed / 1000, packed % 1000 / 100, packed % 100};
-  }
-  if (machine.is_windows()) return version_of_cudnn_dll(machine, file);
-  return Version::find_in(machine.followed(file).name()).value_or(Version());
 }
 
 // Python's own zlib module is imported first, and so decides which libz the process has.
@@ -244,12 +216,21 @@ void LibraryLoadSimulation::open_libraries() {
   if (context_->installation == nullptr ||
       (caller_ == SimulatedProcess::kProgram && !caller_file_.empty()))
     return;
+  CudnnPartLoader cudnn(
+      context_->machine,
+      cudnn_parts(context_->catalog(), context_->installation->cudnn.major_number()));
   for (const LibraryRequiredByFramework& library : context_->installation->libraries) {
     const auto opener = library.opened_by.empty() ? caller_ : image_.loaded(library.opened_by);
     if (!opener || !is_opened(library, image_[*opener])) continue;
-    open(library.soname, *opener,
-         library.when == LibraryRequiredByFramework::NeededWhen::Listing ? Stage::Listing
-                                                                         : Stage::FirstUse);
+    const Stage stage = library.when == LibraryRequiredByFramework::NeededWhen::Listing
+                            ? Stage::Listing
+                            : Stage::FirstUse;
+    if (cudnn.takes(library.soname)) {
+      for (const SimulatedLoaderError& failure : cudnn.open(image_, library.soname, *opener))
+        record(failure, stage);
+    } else {
+      open(library.file.empty() ? library.soname : library.file.text(), *opener, stage);
+    }
   }
   open_delayed_imports();
   check_cudnn_version();
