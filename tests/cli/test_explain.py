@@ -13,7 +13,7 @@ from snapshot import matches_snapshot
 from cli.log_forms import FORMS
 
 ROOT = Path(__file__).parents[2]
-# What real TensorFlow printed on the stand-in machines. Each is named after its cause.
+# What real frameworks printed on the stand-in machines and on an H200, named after its cause.
 LOGS = sorted((ROOT / "tests/samples/logs").glob("*.txt"))
 
 

@@ -8,6 +8,7 @@ import pytest
 from hardware import tier
 
 ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "tests/samples/hardware"
 
 
 @pytest.fixture
@@ -26,11 +27,15 @@ def run_tier(venv_of_tier, built, tmp_path):
     )
 
 
-def test_it_passes_where_all_is_well_and_every_saved_report_replays(run_tier, binary, tmp_path):
+@pytest.mark.parametrize("saved", sorted(SAMPLES.glob("*.json")), ids=lambda path: path.stem)
+def test_the_verdict_on_a_real_gpus_report_is_what_happened_there(binary, saved):
+    assert tier.replay(binary, saved) == {}
+
+
+def test_it_passes_where_all_is_well(run_tier, binary, tmp_path):
     done = run_tier()
     assert (done.returncode, done.stdout.count("pass   verify: ")) == (0, 8), done.stdout
-    for saved in [tmp_path / "out/report-1.json", *ROOT.glob("tests/samples/hardware/*.json")]:
-        assert tier.replay(binary, saved) == {}, saved
+    assert tier.replay(binary, tmp_path / "out/report-1.json") == {}
 
 
 def test_it_fails_where_doctor_promises_what_training_does_not_keep(run_tier):

@@ -66,11 +66,12 @@ def cause_in(answer):
 
 def replay(gpuready, saved):
     """Gives how today's verdict on a saved report differs from what its machine really did."""
-    truth = json.loads(saved.with_suffix(".truth").read_text())
+    truth = dict(json.loads(saved.with_suffix(".truth").read_text()), is_replayed=True)
     answer = json.loads(run([gpuready, "doctor", "--from", saved, "--json"]).stdout)
     answers = json.loads(saved.read_text())["answers"]
     drivers = [said for question, said in answers if question[0] == "ask_driver"]
     found = {
+        "is_replayed": "This is replayed from a report." in answer["remarks"],
         "trains": answer["verdict"] == "ok",
         "capabilities": [gpu["capability"] for said in drivers[:1] for gpu in said.get("gpus", [])],
     }

@@ -55,6 +55,14 @@ WITH_DATA_FILE = {
         cause="driver-too-old",
         repair=True,
     ),
+    "numba-cuda": case(
+        "numba-cuda",
+        "import numba.cuda as c, numba\nc.compile_ptx(lambda a: None, (numba.int32,), cc=(8, 0))",
+        whole="install numpy==2.4.6",
+        broken="install numpy==2.5.2",
+        cause="package-conflict",
+        repair=True,
+    ),
     "faiss": case(
         "faiss", "import faiss", "remove nvidia-cublas-cu12", "library-missing", repair=True
     ),

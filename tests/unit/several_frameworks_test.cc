@@ -121,6 +121,15 @@ TEST(Jax, AShareOfAlmostNoMemoryStopsIt) {
   }
 }
 
+TEST(Jax, OnAnH200ItNeedsFiftyMib) {
+  for (const auto& [share, works] : {std::pair("0.0003", false), {"0.00035", true}}) {
+    WithJax machine;
+    machine.driver.gpus = {{"NVIDIA H200", 90, 132, 143155, 143155}};
+    machine.variables["XLA_PYTHON_CLIENT_MEM_FRACTION"] = share;
+    EXPECT_EQ(machine.doctor("jax").verdict() == Verdict::Ok, works) << share;
+  }
+}
+
 TEST(Jax, ItsCompilerNeedsNoPtxButCannotGiveOnlyThat) {
   for (const auto& [name, works] :
        {std::pair("CUDA_DISABLE_PTX_JIT", true), {"CUDA_FORCE_PTX_JIT", false}}) {

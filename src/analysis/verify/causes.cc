@@ -76,9 +76,8 @@ std::string remedy_for(const Machine& machine, const Framework& framework, const
                              : "NVIDIA's \"Xid\" lines, which name the error:\n  " +
                                    as_root(machine, "dmesg | grep -i xid"));
   }
-  return timeout_advice +
-         "Close other programs that use the GPU, and reboot. If it still fails, try a new "
-         "environment, or another release in one:\n" +
+  // The layers below have passed, so a reboot would change nothing.
+  return timeout_advice + "Try a new environment, or another release in one:\n" +
          new_environment_command(framework);
 }
 

@@ -81,7 +81,6 @@ double share_taken(const Machine& machine) {
 
 // The default allocator never takes more than its share, even if it reserves nothing.
 std::optional<Finding> check_memory_limit(DoctorCheckRunner& doctor) {
-  constexpr double kFewestMib = 8;
   const DoctorCheckInputs& context = doctor.context();
   const Machine& machine = context.machine;
   const char* variable =
@@ -92,9 +91,10 @@ std::optional<Finding> check_memory_limit(DoctorCheckRunner& doctor) {
   if (!share || !has(Strings{"", "default", "bfc"}, lower(machine.value_of(kAllocator))))
     return std::nullopt;
   const std::vector<Gpu>& gpus = doctor.driver().gpus;
-  if (gpus.empty() || gpus.front().total_mib == 0 || *share < 0 ||
-      *share * gpus.front().total_mib >= kFewestMib)
-    return std::nullopt;
+  if (gpus.empty() || gpus.front().total_mib == 0) return std::nullopt;
+  // On an H200 the smallest product fails with 43 MiB and runs with 50. Older GPUs may need less.
+  const double fewest_mib = gpus.front().capability >= 90 ? 44 : 8;
+  if (*share < 0 || *share * gpus.front().total_mib >= fewest_mib) return std::nullopt;
   Finding finding = blame(context, variable, "leaves JAX almost none of the GPU's memory",
                           format_text("It is a share such as 0.5, and this one comes to {} MiB.",
                                       static_cast<int>(*share * gpus.front().total_mib)));

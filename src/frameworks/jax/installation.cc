@@ -145,6 +145,8 @@ void read_plugin(const Machine& machine, const Python& python, const JaxCudaPlug
   installation.caller = plugin.client_library();
   installation.gpu_modules = {installation.caller};
   list_libraries(behaviour.flag("checks_libraries"), installation);
+  for (const std::string& stem : behaviour.list("rarely_uses"))
+    installation.rarely_used_libraries.push_back(soname_of(stem, "9"));
   if (behaviour.flag("needs_nvml"))
     installation.libraries.push_back({nvml_soname(PathFlavour::Posix)});
   if (behaviour.flag("loads_wheels")) load_wheels_first(machine, python, installation);

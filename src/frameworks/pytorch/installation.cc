@@ -99,6 +99,9 @@ void read_gpu_requirements(const Machine& machine, FrameworkInstallation& instal
     kernels = library_in(installation.core, half);
     installation.add_linked_libraries(machine, kernels);
   }
+  // On an H200, 2.11 trained a convolution, a batch norm and an LSTM without this part.
+  if (installation.version >= Version{2, 11})
+    installation.rarely_used_libraries = {"libcudnn_cnn.so.9"};
   installation.gpu_code = machine.gpu_code(kernels);
   // Any further set is that of a library of NVIDIA's that is linked in.
   if (installation.gpu_code.size() > 1) installation.gpu_code.resize(1);

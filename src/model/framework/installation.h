@@ -134,6 +134,7 @@ struct FrameworkInstallation {
   Path caller;            // the file that calls dlopen
   Strings hook_triggers;  // modules imported just before any compiled module
   std::vector<LibraryRequiredByFramework> libraries;
+  Strings rarely_used_libraries;        // those of `libraries` that ordinary training does without
   std::vector<Requirement> gpu_wheels;  // NVIDIA's, as the package itself asks for them
   Strings plugins;                      // more packages of this build, removed together with it
   Version cuda;

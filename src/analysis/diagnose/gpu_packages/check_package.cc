@@ -178,14 +178,19 @@ std::optional<Finding> check_needed_package(const DoctorCheckInputs& context,
   const auto& host = context.installation->imported_first;
   const Version& cuda = (host ? host->installation : *context.installation).cuda;
   const std::string build = cuda_label(cuda);
-  return Finding{.code = "package-conflict",
-                 .summary = format_text("{} cannot {} without {}.", context.installation->name(),
-                                        row.text("needed_to"), wanted.text()),
-                 .subjects = {context.installation->package->name, wanted.name},
-                 .evidence = {installed ? format_text("{} {} is installed.", wanted.name,
-                                                      installed->version.text())
-                                        : wanted.name + " is not installed."},
-                 .remedy = replace_all(row.text("remedy"), "{build}", build)};
+  Finding finding{.code = "package-conflict",
+                  .summary = format_text("{} cannot {} without {}.", context.installation->name(),
+                                         row.text("needed_to"), wanted.text()),
+                  .subjects = {context.installation->package->name, wanted.name},
+                  .evidence = {installed ? format_text("{} {} is installed.", wanted.name,
+                                                       installed->version.text())
+                                         : wanted.name + " is not installed."},
+                  .remedy = replace_all(row.text("remedy"), "{build}", build)};
+  if (finding.remedy.empty()) {
+    const PackageFix fix{.install = {wanted}, .with_dependencies = true};
+    offer(context, finding, {.packages = fix}, effect_of(fix));
+  }
+  return finding;
 }
 
 std::optional<Finding> check_toolkit_file(const DoctorCheckRunner& doctor, const CatalogRow& row) {

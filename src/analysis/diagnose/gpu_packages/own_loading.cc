@@ -137,7 +137,7 @@ void follow_pathfinder(const PathfinderSearch& search, const Machine& machine,
     const Path file = search.early_file(each.soname);
     if (file.empty() || machine.binary(file)) continue;
     each.file = file;
-    // CuPy's import asks for cuTENSOR, which brings this one even where cuTENSOR is absent.
+    // An import that asks for cuTENSOR gets this one first, even where cuTENSOR is absent.
     if (stem_of(each.soname) == "cublasLt")
       each.when = LibraryRequiredByFramework::NeededWhen::Listing;
   }

@@ -58,7 +58,8 @@ class LibraryCheck {
       if (explained.code.empty()) continue;
       // A missing libcuda.so gets its own finding: GPUs are still listed without it.
       FaultGroup* group = first_where(groups, [&](const FaultGroup& each) {
-        return each[0].code == explained.code && fault.soname != kUnversionedDriver;
+        return each[0].code == explained.code && fault.soname != kUnversionedDriver &&
+               each[0].fault.is_rarely_met == fault.is_rarely_met;
       });
       (group == nullptr ? groups.emplace_back() : *group).push_back(explained);
     }
@@ -210,6 +211,11 @@ class LibraryCheck {
     Finding finding{.code = group[0].code,
                     .summary = summarise(group),
                     .evidence = {(named == nullptr ? group[0] : *named).evidence}};
+    if (group[0].fault.is_rarely_met) {
+      finding.severity = Severity::Warning;
+      finding.evidence.emplace_back("Ordinary training does without that part.");
+      finding.doubt = "some operations may fail";
+    }
     DiagnosedLibraryProblems unfixed;
     for (const LibraryProblemWithCause& each : group) {
       finding.subjects.push_back(each.fault.soname);

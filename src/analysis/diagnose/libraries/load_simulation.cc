@@ -312,19 +312,31 @@ void LibraryLoadSimulation::record(const SimulatedLoaderError& failure, Stage st
                .detail = format_text("is a cuDNN for another CUDA: it needs {}", fault.soname)};
     }
   }
+  add(std::move(fault));
+}
+
+// A library keeps its first fault, unless only a later one stops ordinary training.
+void LibraryLoadSimulation::add(DiagnosedLibraryProblem fault) {
+  const Strings rare =
+      context_->installation == nullptr ? Strings() : context_->installation->rarely_used_libraries;
+  fault.is_rarely_met = fault.stage == Stage::FirstUse &&
+                        (has(rare, fault.soname) || has(rare, fault.needed_by.name()));
+  std::erase_if(faults_, [&](const DiagnosedLibraryProblem& each) {
+    return each.soname == fault.soname && each.is_rarely_met && !fault.is_rarely_met;
+  });
   if (fault_of(fault.soname) == nullptr) faults_.push_back(std::move(fault));
 }
 
 void LibraryLoadSimulation::blame_loaded(DiagnosedLibraryProblem::Kind kind,
                                          const std::string& soname, std::string detail) {
   const auto index = image_.loaded(soname);
-  if (!index || fault_of(soname) != nullptr) return;
-  faults_.push_back({.kind = kind,
-                     .stage = Stage::FirstUse,
-                     .soname = soname,
-                     .file = image_[*index].path,
-                     .rule = image_[*index].rule,
-                     .detail = std::move(detail)});
+  if (!index) return;
+  add({.kind = kind,
+       .stage = Stage::FirstUse,
+       .soname = soname,
+       .file = image_[*index].path,
+       .rule = image_[*index].rule,
+       .detail = std::move(detail)});
 }
 
 void LibraryLoadSimulation::check_cudnn_version() {

@@ -31,6 +31,7 @@ struct DiagnosedLibraryProblem {
   std::string detail;  // the rest of a sentence that starts with the file's name
   std::string lacks;   // the missing symbol or symbol version
   std::vector<FileRejectedByLoader> passed_over;
+  bool is_rarely_met = false;  // ordinary training does not get that far
 };
 
 using DiagnosedLibraryProblems = std::vector<DiagnosedLibraryProblem>;
@@ -93,6 +94,7 @@ class LibraryLoadSimulation {
   void open(const std::string& name, std::size_t caller,
             DiagnosedLibraryProblem::FailureStage stage);
   void record(const SimulatedLoaderError& failure, DiagnosedLibraryProblem::FailureStage stage);
+  void add(DiagnosedLibraryProblem fault);
   void blame_loaded(DiagnosedLibraryProblem::Kind kind, const std::string& soname,
                     std::string detail);
   void check_cudnn_version();
