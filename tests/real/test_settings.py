@@ -33,6 +33,7 @@ XLA = [
     "--tf_xla_auto_jit=2",
     "xla_gpu_autotune_level=0",
     "--xla_gpu_autotune_level=x",
+    "--xla_gpu_no_such_flag --xla_gpu_autotune_level=x",
     "--xla_gpu_autotune_level=2 --xla_gpu_enable_triton_gemm=false",
     "--xla_gpu_enable_fast_min_max=no",
     "--xla_gpu_enable_fast_min_max=false,--xla_gpu_autotune_level=0",

@@ -98,12 +98,13 @@ TEST(Jax, AFlagThatItsXlaLacksStopsIt) {
 
 TEST(Jax, AFlagTakesAValueOfItsTypeInXlasSchema) {
   using namespace std::string_literals;
-  const auto is_refused = [](const char* flags) {
+  const auto is_refused = [](const char* flags, const char* complaint = "Flag parsing failed.") {
     WithJax machine;
     machine.remove_tensorflow();
     machine.write(kSite + "/jaxlib/libjax_common.so",
                   "xla_dump_to\0xla_on\0xla_level\0\n\x06xla_on\x18\x81\x01 \x01(\x08"
-                  "\n\x09xla_level\x18  \x01(\x05"s);
+                  "\n\x09xla_level\x18  \x01(\x05"s +
+                      complaint);
     machine.variables["XLA_FLAGS"] = flags;
     return !machine.first_of("setting-invalid").code.empty();
   };
@@ -111,6 +112,8 @@ TEST(Jax, AFlagTakesAValueOfItsTypeInXlasSchema) {
     EXPECT_FALSE(is_refused(flags)) << flags;
   for (const char* flags : {"--xla_on=no", "--xla_on=", "--xla_level", "--xla_level=2,--xla_on"})
     EXPECT_TRUE(is_refused(flags)) << flags;
+  for (const char* flags : {"--xla_on=no", "--xla_dropped --xla_level=x"})
+    EXPECT_FALSE(is_refused(flags, "")) << flags;
 }
 
 TEST(Jax, AShareOfAlmostNoMemoryStopsIt) {

@@ -84,6 +84,8 @@ std::optional<Finding> check_flags_in(const DoctorCheckInputs& context,
       finding.subjects.push_back(flag.name);
       unknown.push_back(flag.name);
     } else if (const auto kind = kind_of_value_lacked(context, flag)) {
+      // Early releases only log the value, and then pass over unknown flags too.
+      if (!xla_has_text(context, "Flag parsing failed")) return std::nullopt;
       finding.subjects.push_back(flag.name);
       finding.evidence.push_back(printable(
           format_text("{} takes {}, and it is written as {}.", flag.name, *kind, flag.text)));
