@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from packaging.markers import Marker
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -120,3 +120,11 @@ def test_requirements(compare):
             canonicalize_name(each.name), each.extras, each.specifier, each.url, each.marker
         )
     compare(expected, tidy)
+
+
+def test_a_name_does_not_start_with_a_separator(compare):
+    texts = ["-e", "_e", ".e", "._b==1.0"]
+    for text in texts:
+        with pytest.raises(InvalidRequirement):
+            Requirement(text)
+    compare({("requirement", text): "invalid" for text in texts})

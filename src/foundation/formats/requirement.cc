@@ -112,7 +112,8 @@ std::optional<Requirement> Requirement::parse(std::string_view text) {
   rest = trim(rest.substr(name.size()));
   if (rest.starts_with('[')) rest = trim(after(rest, "]"));
   const auto range = VersionRange::parse(rest.starts_with('@') ? "" : trim(rest, "() "));
-  if (name.empty() || name[0] == '-' || !range) return std::nullopt;
+  // Each of these becomes a dash, with which an installer would take the name for an option.
+  if (name.empty() || contains("-_.", name.substr(0, 1)) || !range) return std::nullopt;
   return Requirement{normalised_package_name(name), *range,
                      std::string(trim(after(text.substr(marker), ";")))};
 }
