@@ -37,6 +37,24 @@ std::optional<int> device_number(std::string_view text) {
              : std::nullopt;
 }
 
+// The words that keep a part of a statement from running at once.
+struct ControlWords {
+  bool branches = false;
+  bool chooses = false;
+  bool defers = false;
+};
+
+ControlWords control_words_in(PythonTokens statement) {
+  ControlWords words;
+  for (const PythonToken& each : statement) {
+    const bool tests = each.is("if") || each.is("or") || each.is("and");
+    words.defers = words.defers || each.is("lambda");
+    words.chooses = words.chooses || tests || each.is("elif");
+    words.branches = words.branches || tests || words.defers || each.is("for");
+  }
+  return words;
+}
+
 class PythonScriptFactReader {
  public:
   explicit PythonScriptFactReader(const Catalog& catalog) : catalog_(catalog) {}
@@ -44,6 +62,7 @@ class PythonScriptFactReader {
   void read(PythonTokens tokens, const PythonStatementContext& reach) {
     reach_ = reach;
     statement_ = tokens;
+    control_.reset();
     requests_.take(tokens, reach);
     if (tokens[0].is("import") || tokens[0].is("from")) return read_import(tokens);
     if (tokens[0].is("def") && tokens.size() > 1 && !defined_.emplace(tokens[1].text).second)
@@ -94,33 +113,24 @@ class PythonScriptFactReader {
 
  private:
   GpuRelevantStatement& add(Kind kind, std::string name, int line) {
-    const auto branches = [](const PythonToken& each) {
-      return each.is("if") || each.is("for") || each.is("lambda") || each.is("or") ||
-             each.is("and");
-    };
-    const auto chooses = [](const PythonToken& each) {
-      return each.is("if") || each.is("elif") || each.is("or") || each.is("and");
-    };
+    if (!control_) control_ = control_words_in(statement_);
     return facts_.emplace_back(GpuRelevantStatement{
         .kind = kind,
         .name = std::move(name),
         .line = line,
-        .is_conditional = reach_.is_conditional || std::ranges::any_of(statement_, branches) ||
+        .is_conditional = reach_.is_conditional || control_->branches ||
                           (ended_ == reach_.function && (kind != Kind::Import || !ended_->empty())),
         .is_tried = reach_.is_tried,
-        .is_guarded = reach_.is_guarded || std::ranges::any_of(statement_, chooses),
+        .is_guarded = reach_.is_guarded || control_->chooses,
         .needs_main = reach_.needs_main,
-        .is_deferred = reach_.is_deferred ||
-                       std::ranges::any_of(
-                           statement_, [](const PythonToken& each) { return each.is("lambda"); }),
+        .is_deferred = reach_.is_deferred || control_->defers,
         .is_on_cpu_request = requests_.is_inside(),
         .function = std::string(reach_.function)});
   }
 
   const std::string* meaning_of(std::string_view alias) const {
-    const auto* found =
-        first_where(aliases_, [&](const auto& each) { return each.first == alias; });
-    return found == nullptr ? nullptr : &found->second;
+    const auto found = aliases_.find(alias);
+    return found == aliases_.end() ? nullptr : &found->second;
   }
 
   // A name that stands for different things on different paths means nothing from then on.
@@ -132,9 +142,9 @@ class PythonScriptFactReader {
     if (is_ambiguous) ambiguous_.emplace(alias);
     if (is_ambiguous && earlier != nullptr && *earlier == "os.environ")
       add_unread("gives another meaning to a name for os.environ");
-    std::erase_if(aliases_, [&](const auto& each) { return each.first == alias; });
+    if (earlier != nullptr) aliases_.erase(std::string(alias));
     if (!is_ambiguous && is_watched_module(catalog_, before(meaning, ".")))
-      aliases_.emplace_back(alias, meaning);
+      aliases_.emplace(alias, meaning);
   }
 
   void bind(std::string_view alias, const std::string& meaning, int line) {
@@ -394,7 +404,8 @@ class PythonScriptFactReader {
   const Catalog& catalog_;
   PythonStatementContext reach_;
   PythonTokens statement_;
-  std::vector<std::pair<std::string, std::string>> aliases_;
+  std::optional<ControlWords> control_;  // found once, as one statement can hold thousands of facts
+  std::map<std::string, std::string, std::less<>> aliases_;
   using Names = std::set<std::string, std::less<>>;
   Names shadowed_;  // aliases that may also be variables
   Names functions_;
