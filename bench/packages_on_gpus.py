@@ -63,10 +63,9 @@ def try_both(gpuready: Path, package: str, line: str, variables: dict[str, str])
             setup: list[Command] = [
                 [gpuready, "setup", package, "--env", env, "--yes", "--no-verify"]
             ]
-            plain: list[Command] = [
-                ["uv", "venv", "--python", "3.12", env],
-                ["uv", "pip", "install", "--python", env, package],
-            ]
+            plain: list[Command] = [["uv", "pip", "install", "--python", env, package]]
+            if not uses_setup:  # a machine without this Python must not count against uv
+                subprocess.run(["uv", "venv", "-q", "--python", "3.12", env], check=True)
             checks: list[Command] = [
                 [env / "bin/python", "-c", line],
                 [gpuready, "doctor", "--python", env],
