@@ -28,10 +28,10 @@ std::optional<bool> asks_for_cpu(PythonTokens condition) {
   const bool reads_input = std::ranges::any_of(condition, [](const PythonToken& each) {
     return each.kind == PythonToken::Kind::Name && has(kInputs, each.text);
   });
+  if (!reads_input) return std::nullopt;
   const PythonToken* word = first_where(condition, token_names_cpu);
   const bool compares = has_word(condition, "==") || has_word(condition, "!=");
-  if (!reads_input || word == nullptr || (compares && word->kind == PythonToken::Kind::Name))
-    return std::nullopt;
+  if (word == nullptr || (compares && word->kind == PythonToken::Kind::Name)) return std::nullopt;
   return !is_negated;
 }
 
@@ -48,8 +48,8 @@ bool makes_cpu_the_default(PythonTokens statement) {
            ((&each - 1)->is("=") || ((&each - 1)->is(",") && !has_word(statement, "choices")));
   };
   return std::ranges::any_of(statement, is_value) ||
-         (std::ranges::any_of(statement, token_names_cpu) &&
-          (has_word(statement, "True") || has(statement, "store_false", &PythonToken::text)));
+         ((has_word(statement, "True") || has(statement, "store_false", &PythonToken::text)) &&
+          std::ranges::any_of(statement, token_names_cpu));
 }
 
 }  // namespace

@@ -4,9 +4,46 @@
 
 #include "foundation/base/dates.h"
 #include "foundation/base/lists.h"
+#include "foundation/base/name_sets.h"
 #include "foundation/formats/requirement.h"
 
 namespace gpuready {
+namespace {
+
+// Entries are "key" or "key=value". A key may start or end with a star, and the first match counts.
+class WordList {
+ public:
+  explicit WordList(std::string_view text) : entries_(words(text)) {
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      const std::string_view key = before(entries_[index], "=");
+      if (key.starts_with('*') || key.ends_with('*')) {
+        patterns_.push_back(index);
+      } else {
+        exact_.emplace(key, index);
+      }
+    }
+  }
+
+  const std::string* entry_for(std::string_view word) const {
+    const auto found = exact_.find(word);
+    const std::size_t exact = found == exact_.end() ? entries_.size() : found->second;
+    for (const std::size_t index : patterns_) {
+      if (index > exact) break;
+      const std::string_view key = before(entries_[index], "=");
+      if (key.ends_with('*') ? word.starts_with(key.substr(0, key.size() - 1))
+                             : word.ends_with(key.substr(1)))
+        return &entries_[index];
+    }
+    return found == exact_.end() ? nullptr : &entries_[exact];
+  }
+
+ private:
+  Strings entries_;
+  NameMap<std::size_t> exact_;
+  std::vector<std::size_t> patterns_;
+};
+
+}  // namespace
 
 const CatalogTableFile& project_tables(const Catalog& catalog) { return catalog["projects"]; }
 
@@ -17,7 +54,7 @@ const CatalogRow* variable_row(const Catalog& catalog, std::string_view variable
 
 const CatalogRow* name_row(const Catalog& catalog, std::string_view name) {
   const auto& rows = catalog.cached([&] {
-    std::map<std::string, const CatalogRow*, std::less<>> all;
+    NameMap<const CatalogRow*> all;
     for (const CatalogRow& row : project_tables(catalog)["name"]) {
       for (const std::string& each : words(row.text("names")))
         all[row.text("module") + "." + each] = &row;
@@ -53,17 +90,12 @@ bool is_listed(const Catalog& catalog, std::string_view list, std::string_view w
 
 std::optional<std::string> listed_value(const Catalog& catalog, std::string_view list,
                                         std::string_view word) {
-  const Strings& entries =
-      catalog.cached([&] { return words(project_tables(catalog)["lists"].front().text(list)); },
+  const WordList& entries =
+      catalog.cached([&] { return WordList(project_tables(catalog)["lists"].front().text(list)); },
                      std::string(list));
-  for (const std::string& entry : entries) {
-    const std::string_view key = before(entry, "=");
-    const bool matches = key.ends_with('*')     ? word.starts_with(key.substr(0, key.size() - 1))
-                         : key.starts_with('*') ? word.ends_with(key.substr(1))
-                                                : key == word;
-    if (matches) return std::string(contains(entry, "=") ? after(entry, "=") : word);
-  }
-  return std::nullopt;
+  const std::string* entry = entries.entry_for(word);
+  if (entry == nullptr) return std::nullopt;
+  return std::string(contains(*entry, "=") ? after(*entry, "=") : word);
 }
 
 std::optional<std::string> package_with_module(const Catalog& catalog, std::string_view module) {

@@ -170,13 +170,17 @@ Result<> UserScriptStaticAnalyzer::visit(const Path& file, bool is_certain, bool
     return failure_of(facts);
   }
   ++depth_;
-  PythonFileAnalysisState visit{file, *facts, is_main};
+  PythonFileAnalysisState visit{file, is_main};
+  for (const GpuRelevantStatement& fact : *facts) {
+    visit.order_matters = visit.order_matters || fact.changes_variable();
+    visit.by_function[fact.function].push_back(&fact);
+  }
   run_facts(visit, "", is_certain);
   const bool was_out_of_order = std::exchange(is_out_of_order_, true);
   // Another module may call any function again.
   if (!is_main) visit.called.clear();
   for (const GpuRelevantStatement& fact : *facts) {
-    if (!fact.function.empty() && !has(visit.called, fact.function))
+    if (!fact.function.empty() && !visit.called.contains(fact.function))
       run_facts(visit, fact.function, false);
   }
   is_out_of_order_ = was_out_of_order;
@@ -188,32 +192,38 @@ void UserScriptStaticAnalyzer::run_facts(PythonFileAnalysisState& visit,
                                          const std::string& function, bool is_certain) {
   constexpr int kMostCalls = 2000;
   constexpr std::size_t kDeepest = 50;
-  add_once(visit.called, function);
+  visit.called.insert(function);
   visit.running.push_back(function);
-  const auto changes_variable = [](const GpuRelevantStatement& each) {
-    return each.changes_variable();
-  };
-  const bool order_matters = std::ranges::any_of(visit.facts, changes_variable);
-  for (const GpuRelevantStatement& fact : visit.facts) {
-    if (fact.function != function || (fact.needs_main && !visit.is_main)) continue;
+  for (const GpuRelevantStatement* each : visit.by_function[function]) {
+    const GpuRelevantStatement& fact = *each;
+    if (fact.needs_main && !visit.is_main) continue;
     const bool runs = is_certain && !fact.is_conditional;
     const bool was_out_of_order =
         std::exchange(is_out_of_order_, is_out_of_order_ || fact.is_deferred);
     if (fact.kind != Kind::Call) {
       apply(visit, fact, runs);
     } else if (fact.is_on_cpu_request) {
-      add_once(visit.called, fact.name);
+      visit.called.insert(fact.name);
     } else if (has(visit.running, fact.name) ||
-               (!order_matters && !runs && has(visit.called, fact.name))) {
+               (!visit.order_matters && !runs && visit.called.contains(fact.name))) {
       // Nothing new would come of it.
     } else if (++calls_ <= kMostCalls && visit.running.size() < kDeepest) {
       run_facts(visit, fact.name, runs);
-    } else if (order_matters) {
+    } else if (visit.order_matters) {
       program_.note_unread(tree_.show(visit.file), "has more calls than gpuready follows", false);
     }
     is_out_of_order_ = was_out_of_order;
   }
   visit.running.pop_back();
+}
+
+// The name itself, or one that it lies in.
+bool UserScriptStaticAnalyzer::is_patched(std::string_view name) const {
+  for (std::size_t dot = name.find('.'); dot != std::string_view::npos;
+       dot = name.find('.', dot + 1)) {
+    if (patched_.contains(name.substr(0, dot))) return true;
+  }
+  return patched_.contains(name);
 }
 
 void UserScriptStaticAnalyzer::apply(const PythonFileAnalysisState& visit,
@@ -223,12 +233,9 @@ void UserScriptStaticAnalyzer::apply(const PythonFileAnalysisState& visit,
         may_have_used_gpu_ || (!is_out_of_order_ && program_.imports_framework(tree_.catalog()));
     return;
   }
-  if (fact.kind == Kind::Patch) return add_once(patched_, fact.name + ".");
+  if (fact.kind == Kind::Patch) return static_cast<void>(patched_.insert(fact.name));
   if (fact.is_on_cpu_request && fact.kind != Kind::Import) return;
-  const auto is_in_it = [&](const std::string& patched) {
-    return (fact.name + ".").starts_with(patched);
-  };
-  if (fact.kind != Kind::Import && std::ranges::any_of(patched_, is_in_it)) return;
+  if (fact.kind != Kind::Import && is_patched(fact.name)) return;
   if (fact.kind == Kind::Import && !is_certain && foreign_.contains(fact.name)) return;
   if (fact.kind == Kind::Attribute &&
       (fact.is_guarded || !attributes_.emplace(fact.name, is_certain).second))

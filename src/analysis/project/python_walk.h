@@ -5,6 +5,7 @@
 
 #include "analysis/project/program.h"
 #include "analysis/project/script_facts.h"
+#include "foundation/base/name_sets.h"
 
 namespace gpuready {
 
@@ -34,9 +35,10 @@ class UserScriptStaticAnalyzer {
  private:
   struct PythonFileAnalysisState {
     Path file;
-    const GpuRelevantStatements& facts;
     bool is_main = false;
-    Strings called;
+    bool order_matters = false;
+    NameMap<std::vector<const GpuRelevantStatement*>> by_function;
+    NameSet called;
     Strings running;
   };
 
@@ -46,6 +48,7 @@ class UserScriptStaticAnalyzer {
   void set_default(const GpuRelevantStatement& fact, const std::string& place, bool is_certain);
   void change(PossibleSetting setting);
   std::optional<std::string> value_of(const std::string& name) const;
+  bool is_patched(std::string_view name) const;
   Result<> visit(const Path& file, bool is_certain, bool is_main);
   void run_facts(PythonFileAnalysisState& visit, const std::string& function, bool is_certain);
   void apply(const PythonFileAnalysisState& visit, const GpuRelevantStatement& fact,
@@ -58,9 +61,9 @@ class UserScriptStaticAnalyzer {
   Paths import_folders_;
   std::map<std::string, bool> visited_;                // and whether that was certain
   std::set<std::pair<std::string, bool>> attributes_;  // that were noted, and whether as certain
-  std::set<std::string> foreign_;                      // modules that are not the project's
+  NameSet foreign_;                                    // modules that are not the project's
   mutable std::map<std::string, GpuRelevantStatements> parsed_;
-  Strings patched_;                 // names that the program gives a module itself
+  NameSet patched_;                 // names that the program gives a module itself
   bool may_have_used_gpu_ = false;  // from then on, the driver may ignore a variable
   bool is_out_of_order_ = false;    // it is not known when the current line runs
   int calls_ = 0;

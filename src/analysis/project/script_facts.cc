@@ -2,12 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include <set>
 #include <utility>
+
 #include "analysis/project/cpu_requests.h"
 #include "analysis/project/project_tables.h"
 #include "foundation/base/format.h"
 #include "foundation/base/lists.h"
+#include "foundation/base/name_sets.h"
 #include "foundation/formats/python_source.h"
 
 namespace gpuready {
@@ -156,10 +157,10 @@ class PythonScriptFactReader {
   // A module's name that stands alone is nearly always being bound: as a target, or as a parameter.
   void note_shadowing(PythonTokens tokens) {
     for (std::size_t index = 0; index < tokens.size(); ++index) {
+      if (tokens[index].kind != Token::Name) continue;
       const bool stands_alone = (index == 0 || !tokens[index - 1].is(".")) &&
                                 (index + 1 == tokens.size() || !tokens[index + 1].is("."));
-      if (tokens[index].kind == Token::Name && stands_alone &&
-          meaning_of(tokens[index].text) != nullptr)
+      if (stands_alone && meaning_of(tokens[index].text) != nullptr)
         shadowed_.emplace(tokens[index].text);
     }
   }
@@ -405,20 +406,19 @@ class PythonScriptFactReader {
   PythonStatementContext reach_;
   PythonTokens statement_;
   std::optional<ControlWords> control_;  // found once, as one statement can hold thousands of facts
-  std::map<std::string, std::string, std::less<>> aliases_;
-  using Names = std::set<std::string, std::less<>>;
-  Names shadowed_;  // aliases that may also be variables
-  Names functions_;
-  Names defined_;
-  Names ambiguous_;
-  Names unordered_;  // generators, and functions that are defined twice
-  Names imported_;   // from outside Python's own library
+  NameMap<std::string> aliases_;
+  NameSet shadowed_;  // aliases that may also be variables
+  NameSet functions_;
+  NameSet defined_;
+  NameSet ambiguous_;
+  NameSet unordered_;  // generators, and functions that are defined twice
+  NameSet imported_;   // from outside Python's own library
   CpuRequestTracker requests_;
   std::optional<std::string> ended_;  // the function that may have returned; "" for the module
   int understood_line_ = 0;
   bool has_globals_ = false;
-  std::set<std::string> attributes_;
-  std::map<std::string, std::optional<std::string>, std::less<>> constants_;
+  NameSet attributes_;
+  NameMap<std::optional<std::string>> constants_;
   std::vector<std::pair<std::size_t, std::string>>
       by_constant_;  // facts whose value may be a constant
   GpuRelevantStatements facts_;
