@@ -22,7 +22,9 @@ def seconds_from_nothing(commands: Sequence[Command], folder: Path) -> float:
     shutil.rmtree(os.environ["XDG_STATE_HOME"], ignore_errors=True)  # its journal goes with it
     start = time.perf_counter()
     for command in commands:
-        subprocess.run(command, check=True, capture_output=True)
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode != 0:
+            sys.exit(done.stdout + done.stderr)
     return time.perf_counter() - start
 
 
@@ -39,6 +41,7 @@ def time_plan(gpuready: Path, folder: Path, package: str) -> bool:
 
 
 def time_setup(gpuready: Path, folder: Path, spec: str, module: str) -> bool:
+    os.environ["UV_CACHE_DIR"] = str(folder.with_name("cache"))
     setup: Command = [gpuready, "setup", spec, "--with", "uv", "--no-verify", "--env", folder]
     plan = json.loads(
         subprocess.check_output([*setup, "--dry-run", "--json"], stderr=subprocess.DEVNULL)
@@ -56,7 +59,7 @@ def time_setup(gpuready: Path, folder: Path, spec: str, module: str) -> bool:
     for _ in range(5):
         ours.append(seconds_from_nothing([[*setup, "--yes"]], folder))
         theirs.append(seconds_from_nothing(bare, folder))
-    shutil.rmtree(folder)  # the throwaway machine keeps its files in memory
+    shutil.rmtree(folder.parent)  # the throwaway machine keeps its files in memory
     ratio = statistics.median(ours) / statistics.median(theirs)
     figure = f"{ratio:.2f} times uv and an import, {statistics.median(theirs):.1f} s (at most 1.2)"
     return report(f"setup {spec} --no-verify", figure, ratio <= 1.2)
